@@ -33,6 +33,9 @@ WINDOW = 3.0
 ISOLATION_MASS_RATIO, ISOLATION_RADIUS = 0.1, 5.0
 #: A sigma from fewer galaxies than this is uncertain by over a quarter.
 FEW_MEMBERS = 10
+#: log M200 (Msun/h) of the lightest hosts that the v2 models were trained on, and of the lightest
+#: in which they have been shown to hold.
+LIGHTEST_TRAINED, LIGHTEST_HOST = 13.5, 12.5
 #: A host further than this in redshift from the model's training snapshot is flagged.
 FAR_REDSHIFT = 0.3
 C_KMS = 299792.458
@@ -61,6 +64,12 @@ class OrbitFlag(enum.IntFlag):
     HOST_FEW_MEMBERS = 128
     #: The host's redshift is more than 0.3 from that of the model's training snapshot.
     HOST_FAR_REDSHIFT = 256
+    #: The survey's border or redshift limit cuts the host's window.
+    HOST_AT_EDGE = 512
+    #: The velocities round the host disagree with its given sigma, mass or radius.
+    HOST_SIGMA_MISMATCH = 1024
+    #: The galaxy belongs to a lighter listed group of its own, and may have been processed there.
+    IN_SUBGROUP = 2048
 
 
 class GroupFlag(enum.IntFlag):
@@ -76,6 +85,10 @@ class GroupFlag(enum.IntFlag):
     FEW_MEMBERS = 128
     #: Its redshift is above 0.3, far from the z = 0 of the published training sets.
     FAR_REDSHIFT = 256
+    #: The survey's border or redshift limit cuts its window.
+    AT_EDGE = 512
+    #: Its galaxies' velocities disagree with its given sigma, mass or radius.
+    SIGMA_MISMATCH = 1024
 
 
 class RogerWarning(AstropyUserWarning):

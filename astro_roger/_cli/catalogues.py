@@ -18,6 +18,18 @@ _ONE_CLUSTER = {
     "m200": "Msun, or with a unit, as in '5e14 Msun/h'",
     "logm200": "log10 of Msun, or with a unit, as in '14.5 Msun/h'",
 }
+_SHOWN = {
+    "id": None,
+    "z": ".5f",
+    "sigma": ".0f",
+    "sigma_err": ".0f",
+    "r200": ".2f",
+    "m200": ".2e",
+    "n_members": None,
+    "coverage": ".2f",
+    "sigma_source": None,
+    "group_flags": None,
+}
 
 
 def add_catalogue_arguments(parser: argparse.ArgumentParser) -> None:
@@ -59,6 +71,22 @@ def add_catalogue_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="use the members' redshift in place of the given one",
     )
+    sizes.add_argument(
+        "--sigma-from",
+        default="best",
+        choices=["best", "biweight", "members", "mass"],
+        help="all the evidence (default); the members' plain biweight; only the galaxies with the "
+        "group's id; or the relation with mass",
+    )
+    edges = parser.add_argument_group("the survey's edges, by default judged from the galaxies")
+    edges.add_argument(
+        "--z-limits",
+        nargs=2,
+        type=float,
+        metavar=("LOW", "HIGH"),
+        help="the redshifts at which it stops",
+    )
+    edges.add_argument("--footprint", metavar="FILE", help="its part of the sky, as a MOC")
 
 
 def open_galaxies(args: argparse.Namespace) -> Any:
@@ -90,6 +118,9 @@ def groups_and_options(args: argparse.Namespace) -> tuple[Any, Any]:
         "group_z_frame": args.group_z_frame,
         "relation": args.relation,
         "measure_z": args.measure_z,
+        "sigma_from": args.sigma_from,
+        "z_limits": args.z_limits,
+        "footprint": args.footprint,
     }
     return read(
         args.groups, **read_options(args, "group-")
@@ -125,6 +156,8 @@ def print_inputs(meta: Mapping[str, str]) -> None:
         "RG_COLS": "Galaxy columns",
         "RG_GCOLS": "Group columns",
         "RG_GRPS": "Groups",
+        "RG_FIT": "Learned",
+        "RG_EDGES": "Survey",
         "RG_COSMO": "Cosmology",
         "RG_MODEL": "Model",
         "RG_RULE": "Class rule",
@@ -133,3 +166,17 @@ def print_inputs(meta: Mapping[str, str]) -> None:
     for key, label in labels.items():
         if key in meta:
             print(f"{label + ':':16}{meta[key]}")
+
+
+def print_groups(groups: Any, most: int) -> None:
+    """Show a table from `measure_groups`: all of it, or else the ``most`` heaviest."""
+    import numpy as np
+
+    rows = np.arange(len(groups))
+    if len(groups) > most:
+        rows = np.argsort(-groups["m200"].data, kind="stable")[:most]
+        print(f"\nThe {most} heaviest of {len(groups):,} groups:", end="")
+    shown = groups[rows][[name for name in _SHOWN if name in groups.colnames]]
+    for name in shown.colnames:
+        shown[name].format = _SHOWN[name]
+    print("", *shown.pformat(max_lines=-1, max_width=-1), sep="\n")

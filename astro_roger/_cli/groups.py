@@ -2,10 +2,14 @@
 
 import argparse
 
-from .catalogues import add_catalogue_arguments, groups_and_options, open_galaxies, print_inputs
+from .catalogues import (
+    add_catalogue_arguments,
+    groups_and_options,
+    open_galaxies,
+    print_groups,
+    print_inputs,
+)
 from .options import add_output, chosen_cosmology, refuse_to_overwrite_input
-
-_SHOWN = {"z": ".5f", "sigma": ".0f", "sigma_err": ".0f", "r200": ".2f", "m200": ".2e"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +26,7 @@ def run(args: argparse.Namespace) -> None:
 
     for path in filter(None, (args.output, args.members)):
         check_output(path, overwrite=args.overwrite)
-        refuse_to_overwrite_input(path, args.galaxies, args.groups)
+        refuse_to_overwrite_input(path, args.galaxies, args.groups, args.footprint)
     refuse_to_overwrite_input(args.members, args.output)
     cosmology, (groups, options) = chosen_cosmology(args), groups_and_options(args)
     survey = prepare_survey(
@@ -36,12 +40,7 @@ def run(args: argparse.Namespace) -> None:
     table = group_table(survey)
 
     print_inputs(table.meta)
-    shown = table["id", *_SHOWN, "n_members", "sigma_source", "group_flags"][:20]
-    for name, form in _SHOWN.items():
-        shown[name].format = form
-    print("", *shown.pformat(max_lines=-1, max_width=-1), sep="\n")
-    if len(table) > len(shown):
-        print(f"... and {len(table) - len(shown):,} more")
+    print_groups(table, 20)
     for flag in GroupFlag:
         if count := (table["group_flags"] & flag.value > 0).sum():
             print(f"Flag {flag.value} ({flag.name}): {count:,} groups")

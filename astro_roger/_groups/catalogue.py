@@ -10,7 +10,6 @@ from .._definitions import (
     FEW_MEMBERS,
     ISOLATION_MASS_RATIO,
     ISOLATION_RADIUS,
-    WINDOW,
     Bools,
     Floats,
     GroupFlag,
@@ -18,6 +17,8 @@ from .._definitions import (
     Strings,
 )
 from . import halos
+from .constants import ISOLATION_SIGMAS, SIGMA_SCATTER, UNSTATED_MASS_ERROR, VAGUE_MASS_ERROR
+from .edges import MOST_UNSEEN
 from .matching import Windows
 
 #: Where a value may come from: nowhere, the user, the galaxies, or another of the group's values.
@@ -75,7 +76,15 @@ class Groups:
         self._nothing = np.full(n_groups, np.nan)
         self.ra, self.dec, self.z, self.sigma = map(self._as_given, ("ra", "dec", "z", "sigma"))
         self.r200, self.m200 = self._as_given(""), self._as_given("")
-        self.n_members = given.get("n_members", self._nothing)
+        #: The richness that the catalogue lists, and the members on which sigma rests.
+        self.listed_richness = self.n_members = given.get("n_members", self._nothing)
+        #: How many galaxies carry the group's id, and whether it is just one galaxy.
+        self.n_with_id: Ints = np.zeros(n_groups, dtype=np.intp)
+        self.single = self.listed_richness == 1
+        #: Single galaxies that are not worth a fit.
+        self.skipped = np.zeros(n_groups, dtype=bool)
+        self.coverage = self._nothing
+        self._fitted_mass = self._as_given("")
         #: The flags that only the galaxies can show.
         self.measured_flags = np.zeros(n_groups, dtype=np.int16)
 
@@ -94,12 +103,37 @@ class Groups:
         return halos.log_mass_with_h(self.m200.value, self.cosmology.h)
 
     @property
-    def errors_shared(self) -> Bools:
-        """Where sigma and R200 are one measurement, and so err together."""
-        return self.r200.comes_from("sigma") | self.sigma.comes_from(*SOURCES[4:])
+    def assured_log_m200(self) -> Floats:
+        """The mass by which a group is judged as a host. A vague fit must clear it by its error."""
+        error = self.m200.relative_error
+        vague = self.m200.comes_from("galaxies") & (error > VAGUE_MASS_ERROR)
+        return self.log_m200 - np.where(vague, error / np.log(10), 0)
+
+    @property
+    def error_correlation(self) -> Floats:
+        """Between ln sigma and ln R200. It is 1 where one was derived from the other."""
+        derived = self.r200.comes_from("sigma") | self.sigma.comes_from(*SOURCES[4:])
+        fitted = self.r200.comes_from("galaxies") & self.sigma.comes_from("galaxies")
+        # In a fit, the two errors differ by the scatter of the relation.
+        sigma, size = self.sigma.relative_error, self.m200.relative_error * self.relation.slope
+        shared = (sigma**2 + size**2 - SIGMA_SCATTER**2) / np.where(fitted, 2 * sigma * size, 1)
+        return np.where(fitted, np.clip(shared, 0, 1), derived)
+
+    def claimed_sigmas(self) -> tuple[tuple[Floats, Floats], tuple[Floats, Floats]]:
+        """The given sigma and that of the given mass or radius, each with its error in ln sigma."""
+        mass = np.where(self.m200.comes_from("sigma"), np.nan, self.m200.value)
+        mass_error = np.nan_to_num(self.m200.relative_error, nan=UNSTATED_MASS_ERROR)
+        return (
+            (self.sigma.value.copy(), np.nan_to_num(self.sigma.relative_error)),
+            (self.relation.sigma(mass, self.hubble), mass_error * self.relation.slope),
+        )
+
+    def use_fitted_mass(self, m200: Floats, error: Floats) -> None:
+        self._fitted_mass = Estimate(m200, error)
+        self.derive_sizes()
 
     def derive_sizes(self) -> None:
-        """R200 and M200 at the present redshifts: as given, else converted, else from sigma."""
+        """R200 and M200 at the present redshifts: as given, converted, fitted or from sigma."""
         self.distance = halos.angular_diameter_distance(self.z.value, self.cosmology)
         self.hubble = halos.hubble(self.z.value, self.cosmology)
         self.m200, self.r200 = self._as_given("m200"), self._physical_radius("r200")
@@ -108,6 +142,7 @@ class Groups:
             for role in (f"m{name}", f"r{name}"):
                 if name != "200" and role in self._given:
                     self.r200.fill(*self._converted(role, edge), role)
+        self.r200.fill(*self._radius_of(self._fitted_mass), "galaxies")
         mass = self.relation.mass(self.sigma.value, self.hubble)
         from_sigma = Estimate(mass, mass * self.sigma.relative_error / self.relation.slope)
         self.r200.fill(*self._radius_of(from_sigma), "sigma")
@@ -157,6 +192,7 @@ class Groups:
             GroupFlag.NOT_ISOLATED: self._crowded(),
             GroupFlag.FEW_MEMBERS: self.n_members < FEW_MEMBERS,
             GroupFlag.FAR_REDSHIFT: self.z.value > FAR_REDSHIFT,
+            GroupFlag.AT_EDGE: self.coverage < 1 - MOST_UNSEEN,
         }
         flags = self.measured_flags.copy()
         for flag, where in causes.items():
@@ -164,11 +200,12 @@ class Groups:
         return flags
 
     def _crowded(self) -> Bools:
-        """The papers' isolation test, in projection and within 3 sigma."""
+        """The papers' isolation test, in projection."""
         crowded = np.zeros(len(self), dtype=bool)
         if len(self) > 1:
             mass, z = self.m200.value, np.where(self.located, self.z.value, np.nan)
-            windows = self.windows(ISOLATION_RADIUS * self.r200.value, WINDOW * self.sigma.value)
+            reach = ISOLATION_RADIUS * self.r200.value, ISOLATION_SIGMAS * self.sigma.value
+            windows = self.windows(*reach)
             for pairs in windows.pairs(self.ra.value, self.dec.value, z):
                 heavy = mass[pairs.row] > ISOLATION_MASS_RATIO * mass[pairs.group]
                 crowded[pairs.group[heavy & (pairs.row != pairs.group)]] = True

@@ -3,12 +3,13 @@
 import numpy as np
 
 from .._definitions import C_KMS, Floats
-from .dispersion import LEAST_MEMBERS
 from .estimators import Segments
+from .sky import unit_vectors
 
 _PEAK_HALF_WIDTH_KMS, _RIVAL_BEYOND_KMS = 1000.0, 3500.0
 #: The highest peak must have this many times the galaxies of any other.
 PEAK_CONTRAST = 1.5
+_LEAST_IN_PEAK = 5
 
 
 def median_position(members: Segments, ra: Floats, dec: Floats) -> tuple[Floats, Floats]:
@@ -16,8 +17,7 @@ def median_position(members: Segments, ra: Floats, dec: Floats) -> tuple[Floats,
 
     It finds the dense core, where a mean would be dragged by the outskirts.
     """
-    ra, dec = np.radians(ra), np.radians(dec)
-    points = np.array([np.cos(dec) * np.cos(ra), np.cos(dec) * np.sin(ra), np.sin(dec)])
+    points = unit_vectors(ra, dec)
     centre = np.array([members.mean(axis) for axis in points])
     for _ in range(12):
         distance = np.sqrt(((points - centre[:, members.group]) ** 2).sum(axis=0))
@@ -44,7 +44,7 @@ def redshift_peak(galaxies: Segments, z: Floats) -> Floats:
     far = np.abs(velocity - velocity[top[group]]) > _RIVAL_BEYOND_KMS
     rival = np.maximum.reduceat(crowd * far, galaxies.starts[filled])
     top = top[filled]
-    clear = (crowd[top] >= LEAST_MEMBERS) & (crowd[top] >= PEAK_CONTRAST * rival)
+    clear = (crowd[top] >= _LEAST_IN_PEAK) & (crowd[top] >= PEAK_CONTRAST * rival)
     peak = np.full(len(galaxies.sizes), np.nan)
     peak[filled[clear]] = z[(first[top] + stop[top]) // 2][clear]
     return peak

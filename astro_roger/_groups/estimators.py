@@ -16,6 +16,14 @@ class Segments:
     def sum(self, values: Floats) -> Floats:
         return np.bincount(self.group, values, len(self.sizes)).astype(float, copy=False)
 
+    def sum_rows(self, values: Floats) -> Floats:
+        """`sum` along the last axis, in the values' own precision. No group may be empty."""
+        return np.asarray(np.add.reduceat(values, self.starts, axis=-1))
+
+    def spread(self, values: Floats) -> Floats:
+        """Each group's value, once for each of its rows."""
+        return np.repeat(values, self.sizes, axis=-1)
+
     def mean(self, values: Floats) -> Floats:
         return _ratio(self.sum(values), self.sizes)
 
@@ -50,13 +58,6 @@ def biweight(segments: Segments, values: Floats, *, ordered: bool = False) -> tu
     spread = np.sqrt(segments.sizes * segments.sum((offset * weight**2) ** 2))
     scale = _ratio(spread, np.abs(segments.sum(weight * (5 * weight - 4))))
     return np.where(mad == 0, median, location), np.where(mad == 0, 0, scale)
-
-
-def gapper(segments: Segments, ordered_values: Floats) -> Floats:
-    """The gapper scale, sqrt(pi) / (n (n - 1)) sum i (n - i) gap_i, with the sum done by parts."""
-    n = segments.sizes
-    weight = 2 * np.arange(len(ordered_values)) - (2 * segments.starts + n - 1)[segments.group]
-    return _ratio(np.sqrt(np.pi) * segments.sum(weight * ordered_values), n * (n - 1))
 
 
 def _ratio(top: Floats, bottom: Floats | Ints) -> Floats:

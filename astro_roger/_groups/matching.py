@@ -55,7 +55,7 @@ class Windows:
         z, reach = self._z[group], self._dv[group] / C_KMS * (1 + self._z[group]) * _MARGIN
         self._z_start, self._z_stop = (z - reach).min(), (z + reach).max()
         self._depth = max(2 * reach.mean(), (self._z_stop - self._z_start) / _MOST_SLABS, 1e-9)
-        which, slab = _spans(self._slab(z - reach), self._slab(z + reach) + 1)
+        which, slab = spans(self._slab(z - reach), self._slab(z + reach) + 1)
         group = group[which]
 
         radius = np.degrees(self._angle[group]) + 1e-9
@@ -68,7 +68,7 @@ class Windows:
         half_width = np.degrees(np.arcsin(np.minimum(sine, 1))) * _MARGIN
         west = np.where(round_a_pole, 0, (self._ra[group] - half_width) % 360)
         east = np.where(round_a_pole, 360, west + 2 * half_width)
-        which, cell = _spans(self._cell(slab, south), self._cell(slab, north) + 1)
+        which, cell = spans(self._cell(slab, south), self._cell(slab, north) + 1)
 
         # A run that passes RA = 360 goes on from RA = 0.
         start, west, east = cell * _KEY_PER_ZONE, west[which], east[which]
@@ -106,7 +106,7 @@ class Windows:
         ra, dec, z = ra[rows], dec[rows], z[rows]
         cuts = np.unique(ends.searchsorted(np.arange(0, total, _BATCH_PAIRS), "right"))
         for runs in map(slice, cuts, [*cuts[1:], len(ends)]):
-            which, place = _spans(first[runs], stop[runs])
+            which, place = spans(first[runs], stop[runs])
             group = groups[runs][which]
             z_group = self._z[group]
             dv = C_KMS * (z[place] - z_group) / (1 + z_group)
@@ -118,13 +118,18 @@ class Windows:
 
     def separation(self, group: Ints, ra: Floats, dec: Floats) -> Floats:
         """The angle from each group's centre, in radians."""
-        half = np.pi / 360
-        across = np.sin((ra - self._ra[group]) * half) ** 2 * self._cos_dec[group]
-        haversine = np.sin((dec - self._dec[group]) * half) ** 2 + across * np.cos(2 * half * dec)
-        return np.asarray(2 * np.arcsin(np.sqrt(np.minimum(haversine, 1))))
+        return separation(ra, dec, self._ra[group], self._dec[group], self._cos_dec[group])
 
 
-def _spans(start: Ints, stop: Ints) -> tuple[Ints, Ints]:
+def separation(ra: Floats, dec: Floats, ra0: Floats, dec0: Floats, cos_dec0: Floats) -> Floats:
+    """The angle in radians between positions in degrees."""
+    half = np.pi / 360
+    across = np.sin((ra - ra0) * half) ** 2 * cos_dec0
+    haversine = np.sin((dec - dec0) * half) ** 2 + across * np.cos(2 * half * dec)
+    return np.asarray(2 * np.arcsin(np.sqrt(np.minimum(haversine, 1))))
+
+
+def spans(start: Ints, stop: Ints) -> tuple[Ints, Ints]:
     """Every integer in each ``range(start, stop)``, with the index of the range it came from."""
     length = stop - start
     which = np.repeat(np.arange(len(length)), length)

@@ -1,9 +1,10 @@
 """Galaxies gathered by group from a catalogue that may not fit in memory."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import closing
 from itertools import pairwise
 from tempfile import TemporaryFile
+from threading import Lock
 from typing import IO, Any, TypeAlias
 
 import numpy as np
@@ -13,7 +14,7 @@ from .._definitions import Ints
 
 Records: TypeAlias = NDArray[np.void]
 
-_BYTES_IN_MEMORY = 150_000_000
+_BYTES_IN_MEMORY = 120_000_000
 _BATCH_ROWS = 1_000_000
 # Where each piece's groups start is kept for this many groups at a time, not for every group.
 _MOST_MARKS = 4096
@@ -29,37 +30,55 @@ def records(group: Ints, **fields: NDArray[Any]) -> Records:
     return rows
 
 
-def whole_groups(pieces: Iterable[Records], n_groups: int) -> Iterator[Records]:
-    """Deal `records` out again in batches that each hold all the rows of some groups.
+class Pile:
+    """Pieces of records to be read again. Past a fixed budget, they wait in a temporary file."""
 
-    Past a fixed budget, the pieces wait in a temporary file.
-    """
+    def __init__(self) -> None:
+        #: Each piece, or else its place in the file, its length and its type.
+        self._pieces: list[Records | tuple[int, int, np.dtype[np.void]]] = []
+        self._n_bytes, self._lock = 0, Lock()
+        self._file: IO[bytes] | None = None
+
+    def __len__(self) -> int:
+        return len(self._pieces)
+
+    def append(self, piece: Records) -> None:
+        self._n_bytes += piece.nbytes
+        if self._n_bytes <= _BYTES_IN_MEMORY:
+            self._pieces.append(piece)
+            return
+        self._file = self._file or TemporaryFile()  # noqa: SIM115 - `close` closes it
+        self._pieces.append((self._file.seek(0, 2), len(piece), piece.dtype))
+        self._file.write(piece.view(np.uint8).data)
+
+    def read(self, number: int, rows: slice = slice(None)) -> Records:
+        piece = self._pieces[number]
+        if not isinstance(piece, tuple):
+            return piece[rows]
+        assert self._file is not None
+        place, length, dtype = piece
+        start, stop, _ = rows.indices(length)
+        with self._lock:
+            self._file.seek(place + start * dtype.itemsize)
+            return np.frombuffer(self._file.read((stop - start) * dtype.itemsize), dtype)
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+
+
+def whole_groups(pieces: Iterable[Records], n_groups: int) -> Iterator[Records]:
+    """Deal `records` out again in batches that each hold all the rows of some groups."""
     marks = np.append(np.arange(0, n_groups, n_groups // _MOST_MARKS + 1), n_groups)
-    with ExitStack() as stack:
-        kept: list[Records | int] = []
-        starts, in_memory, file = [], 0, None
+    with closing(Pile()) as pile:
+        starts = []
         for piece in filter(len, pieces):
-            dtype = piece.dtype
             starts.append(piece["group"].searchsorted(marks))
-            in_memory += piece.nbytes
-            if in_memory <= _BYTES_IN_MEMORY:
-                kept.append(piece)
-            else:
-                file = file or stack.enter_context(TemporaryFile())
-                kept.append(file.tell())
-                file.write(piece.view(np.uint8).data)
-        if not kept:
+            pile.append(piece)
+        if not starts:
             return
         before = np.sum(starts, axis=0)
         cuts = before.searchsorted(np.arange(0, before[-1], _BATCH_ROWS), "right") - 1
         for first, stop in pairwise([*np.unique(cuts), len(marks) - 1]):
-            spans = zip(kept, (slice(start[first], start[stop]) for start in starts), strict=True)
-            yield np.concatenate([_rows(piece, span, file, dtype) for piece, span in spans])
-
-
-def _rows(piece: Records | int, span: slice, file: IO[bytes] | None, dtype: Any) -> Records:
-    if not isinstance(piece, int):
-        return piece[span]
-    assert file is not None
-    file.seek(piece + span.start * dtype.itemsize)
-    return np.frombuffer(file.read((span.stop - span.start) * dtype.itemsize), dtype)
+            spans = (slice(start[first], start[stop]) for start in starts)
+            yield np.concatenate([pile.read(*numbered) for numbered in enumerate(spans)])

@@ -9,10 +9,8 @@ _SAME_PLACE_DEG, _SAME_VELOCITY_KMS = 1.5 / 3600, 1000.0
 _MOST_NEIGHBOURS = 64
 
 
-def is_repeat(
-    group: Ints, east: Floats, north: Floats, dv: Floats, dv_variance: Floats, row: Ints
-) -> Bools:
-    """Rows for which the same galaxy has a better spectrum, or as good a one in an earlier row.
+def is_repeat(group: Ints, east: Floats, north: Floats, dv: Floats, dv_variance: Floats) -> Bools:
+    """Rows for which the same galaxy has a better spectrum, or as good a one nearer to dV = 0.
 
     ``east`` and ``north`` are offsets from the group's centre, in degrees.
     """
@@ -33,8 +31,7 @@ def is_repeat(
         same = np.hypot(east[one] - east[other], north[one] - north[other]) <= _SAME_PLACE_DEG
         same &= np.abs(dv[one] - dv[other]) <= _SAME_VELOCITY_KMS
         one, other = one[same], other[same]
-        worse = (error[one] > error[other]) | (
-            (error[one] == error[other]) & (row[one] > row[other])
-        )
+        further = np.abs(dv[one]) > np.abs(dv[other])
+        worse = (error[one] > error[other]) | ((error[one] == error[other]) & further)
         repeat[np.where(worse, one, other)] = True
     return repeat

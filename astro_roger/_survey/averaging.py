@@ -41,9 +41,9 @@ class HostErrors:
         radius = groups.r200.relative_error
         radius = known(np.where(np.isnan(radius), groups.m200.relative_error / 3, radius))
         velocity = C_KMS * groups.z.error / (1 + groups.z.value) / groups.sigma.value
-        shared = groups.errors_shared
+        shared = np.nan_to_num(groups.error_correlation)
         sigma = known(groups.sigma.relative_error)
-        errors = (sigma, radius * shared, radius * ~shared, np.nan_to_num(velocity))
+        errors = (sigma, radius * shared, radius * np.sqrt(1 - shared**2), np.nan_to_num(velocity))
         self._errors = np.array(errors, dtype=np.float32)
         self.uncertain = np.asarray(self._errors.any(axis=0))
 

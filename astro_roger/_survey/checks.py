@@ -7,6 +7,7 @@ import numpy as np
 from .._definitions import C_KMS, WINDOW, Bools, warn
 from .._groups import halos
 from .._groups.catalogue import Groups
+from .._groups.constants import LEAST_MEMBERS
 from .._tables.finder import GROUPS
 from .measuring import Measurement
 
@@ -91,11 +92,18 @@ def refuse_groups_round_us(groups: Groups, ids: Any) -> None:
 
 
 def warn_of_offset_redshifts(groups: Groups, measured: Measurement) -> None:
-    offset = C_KMS * np.abs(measured.z - groups.z.value) / (1 + groups.z.value)
-    error = C_KMS * np.hypot(measured.z_err, np.nan_to_num(groups.z.error)) / (1 + groups.z.value)
+    members = measured.members
+    offset = C_KMS * np.abs(measured.redshift(members.location) - groups.z.value)
+    offset /= 1 + groups.z.value
+    given_error = np.nan_to_num(C_KMS * groups.z.error / (1 + groups.z.value))
+    error = np.hypot(members.biweight / np.sqrt(np.maximum(members.count - 1, 1)), given_error)
     # The error from a few galaxies is itself unsure, so they must be further off.
-    limit = 5 + 40 / np.maximum(measured.found.n_members, 1)
-    off = (offset > limit * error) & (offset > 0.3 * measured.found.spread)
+    limit = 5 + 40 / np.maximum(members.count, 1)
+    off = (
+        (offset > limit * error)
+        & (offset > 0.3 * members.biweight)
+        & measured.off_centre
+    )
     # In a large catalogue, a few groups are so far off by chance.
     if off.sum() > 0.02 * len(off):
         warn(
@@ -111,7 +119,9 @@ def warn_of_unusable(groups: Groups) -> None:
             f"{_count(lost)} have no usable position or redshift, and the galaxies show none "
             "clearly, so nothing is classified against them."
         )
-    if (unsized := groups.located & groups.sigma.missing).any():
+    # Most of any group finder's groups are singles and pairs, and nobody expects them to be hosts.
+    known_poor = groups.single | ((groups.n_with_id > 0) & (groups.n_with_id < LEAST_MEMBERS))
+    if (unsized := groups.located & groups.sigma.missing & ~known_poor).any():
         warn(
             f"{_count(unsized)} have no sigma, mass or radius, and too few galaxies, or no peak in "
             "velocity, to measure one. Nothing is classified against them."

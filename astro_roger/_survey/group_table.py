@@ -53,17 +53,15 @@ def group_table(survey: Survey) -> Table:
             f"stat.error;{ucd}",
         )
     if measured:
-        found = measured.found
-        plain = np.where(np.isnan(found.sigma), np.nan, found.biweight)
-        add("n_members", found.n_members, None, "Galaxies in the measurement", "meta.number")
+        members = measured.members
+        plain = np.where(members.biweight > 0, members.biweight, np.nan)
+        z = _in_galaxies_frame(survey, measured.redshift(members.location))
+        add("n_members", members.count, None, "Members inside R200", "meta.number")
         add("sigma_biweight", plain, "km/s", "Members' biweight scale", "stat.stdev;phys.veloc")
-        add(
-            "z_biweight",
-            _in_galaxies_frame(survey, measured.z),
-            None,
-            "Members' biweight location",
-            "stat.mean;src.redshift",
-        )
+        add("z_biweight", z, None, "Members' biweight location", "stat.mean;src.redshift")
+    if survey.reader:
+        meaning = "Share of the expected galaxies that is inside the survey"
+        add("coverage", groups.coverage, None, meaning, "arith.ratio")
     for name in ("centre", *_QUANTITIES):
         sources = np.array(SOURCES)[getattr(groups, "ra" if name == "centre" else name).source]
         add(f"{name}_source", sources, None, f"Where {name} comes from", "meta.note")
@@ -82,7 +80,7 @@ def _in_galaxies_frame(survey: Survey, z: Floats) -> Floats:
 
 
 def member_table(survey: Survey) -> Table:
-    parts = survey.measurement.members if survey.measurement else []
+    parts = survey.measurement.members.rows if survey.measurement else []
     group, row = (
         np.concatenate([np.arange(0), *(part[name] for part in parts)]) for name in ("group", "row")
     )

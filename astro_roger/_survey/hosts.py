@@ -10,7 +10,9 @@ from .._groups.catalogue import Groups
 from .._tables.galaxies import Galaxies
 
 # r**2 + v**2 is at most 18, so these outrank any distance.
-_NOT_OWN_GROUP, _NOT_COVERED = 32.0, 64.0
+_NOT_OWN_GROUP, _LOWER_TIER = 32.0, 64.0
+# With no ids, a galaxy belongs to a group if it is inside R200 and this many sigma.
+_SUBGROUP_SIGMAS = 2.0
 
 
 @dataclass(frozen=True)
@@ -23,15 +25,26 @@ class Placed:
     r: Floats
     v: Floats
     bad_input: Bools
+    #: Whether the galaxy belongs to a group that is lighter than its host.
+    in_subgroup: Bools
 
 
 class HostFinder:
-    """Places galaxies against complete groups, of which the model knows the ``covered`` ones."""
+    """Places galaxies against complete groups.
 
-    def __init__(self, groups: Groups, covered: Bools) -> None:
-        self.windows = groups.windows(WINDOW * groups.r200.value, WINDOW * groups.sigma.value)
-        self._angle, self._sigma = groups.r200.value / groups.distance, groups.sigma.value
-        self._handicap = np.where(covered, 0, _NOT_COVERED)
+    A group in the model's range of mass outranks one that is only ``lightest`` or more, so a
+    cluster keeps its infalling galaxies. Both outrank a lighter one. A single galaxy is no host.
+    """
+
+    def __init__(self, groups: Groups, model_limit: float, lightest: float) -> None:
+        mass = groups.assured_log_m200
+        is_group = ~groups.single | (mass >= model_limit)
+        r200 = np.where(is_group, groups.r200.value, np.nan)
+        self.windows = groups.windows(WINDOW * r200, WINDOW * groups.sigma.value)
+        self._angle, self._sigma = r200 / groups.distance, groups.sigma.value
+        self._handicap = _LOWER_TIER * np.select([mass >= model_limit, mass >= lightest], [0, 1], 2)
+        # A group too poor to have a mass is the lightest of all. The last entry is for no group.
+        self._mass = np.append(np.where(is_group, np.nan_to_num(groups.log_m200), np.inf), np.inf)
 
     def _pairs(self, galaxies: Galaxies) -> Iterator[tuple[Ints, Ints, Floats, Floats, Floats]]:
         """Rows, groups, r, v and a rank that is least for the best host."""
@@ -48,7 +61,9 @@ class HostFinder:
         n, none = len(galaxies.z), len(self._sigma)
         least, host, n_hosts = np.full(n, np.inf), np.full(n, none), np.zeros(n, dtype=np.intp)
         best_r, best_v = np.full((2, n), np.nan)
+        parts = []
         for row, group, r, v, rank in self._pairs(galaxies):
+            parts.append(self._holders(row, group, r, v))
             np.add.at(n_hosts, row, 1)
             host[row[rank < least[row]]] = none
             np.minimum.at(least, row, rank)
@@ -57,7 +72,10 @@ class HostFinder:
             wins = leads[host[row[leads]] == group[leads]]
             best_r[row[wins]], best_v[row[wins]] = r[wins], v[wins]
         host[host == none] = -1
-        return Placed(np.arange(n), host, n_hosts, best_r, best_v, np.isnan(galaxies.z))
+        in_subgroup = (host >= 0) & (self._own_mass(galaxies, parts) < self._mass[host])
+        return Placed(
+            np.arange(n), host, n_hosts, best_r, best_v, np.isnan(galaxies.z), in_subgroup
+        )
 
     def every(self, galaxies: Galaxies) -> Placed:
         """One row per pair, best host first, and one row for a galaxy in no window."""
@@ -70,5 +88,22 @@ class HostFinder:
         parts.append((alone, np.full(len(alone), -1), nothing, nothing, nothing))
         row, host, r, v, rank = map(np.concatenate, zip(*parts, strict=True))
         order = np.lexsort((host, rank, row))
-        row = row[order]
-        return Placed(row, host[order], n_hosts[row], r[order], v[order], np.isnan(galaxies.z)[row])
+        own_mass = self._own_mass(galaxies, [self._holders(row, host, r, v)])
+        row, host = row[order], host[order]
+        in_subgroup = (host >= 0) & (own_mass[row] < self._mass[host])
+        bad_input = np.isnan(galaxies.z)[row]
+        return Placed(row, host, n_hosts[row], r[order], v[order], bad_input, in_subgroup)
+
+    def _holders(self, row: Ints, group: Ints, r: Floats, v: Floats) -> tuple[Ints, Floats]:
+        """The rows that are well inside a group, and that group's mass."""
+        inside = np.flatnonzero((r < 1) & (v < _SUBGROUP_SIGMAS))
+        return row[inside], self._mass[group[inside]]
+
+    def _own_mass(self, galaxies: Galaxies, holders: list[tuple[Ints, Floats]]) -> Floats:
+        """The mass of the group that each galaxy's id names, or else of the lightest to hold it."""
+        if galaxies.own_group is not None:
+            return self._mass[galaxies.own_group]
+        lightest = np.full(len(galaxies.z), np.inf)
+        for rows, mass in holders:
+            np.minimum.at(lightest, rows, mass)
+        return lightest

@@ -4,6 +4,7 @@ A table in memory, a streamed file and a Dask partition all go through `Job.addi
 """
 
 from collections.abc import Collection
+from copy import copy, deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,7 @@ from .._tables.chunks import Chunks
 from .._tables.coordinates import CoordinateReader
 from .._tables.finder import GALAXIES, Finder
 from .averaging import HostErrors
+from .census import Findings
 from .collecting import PairCollector, RowCollector
 from .options import CatalogueOptions, check_options
 from .placing import AgainstGroups, AsGiven, Block, Placer
@@ -44,6 +46,8 @@ class Job:
         facts: dict[str, str],
     ) -> None:
         self._placer, self._predictor, self.suffix = placer, predictor, output.suffix
+        #: The completed groups, unless the table came with r and v.
+        self.survey = placer.survey
         self._names = placer.adds + (predictor.adds if predictor else ())
         kept = (*results.PLACE_COLUMNS, "galaxy_row") if isinstance(placer, AsGiven) else ()
         #: The input's columns that ours replace.
@@ -63,6 +67,19 @@ class Job:
         extras = predictor.extra_columns.values() if predictor else ()
         #: The input's columns that `additions` reads.
         self.needs = list(dict.fromkeys([*placer.needs, *extras]))
+
+    def after_census(self, findings: Findings) -> "Job":
+        """A copy that knows what the pending census of its survey found."""
+        job = copy(self)
+        job.survey, job._predictor = deepcopy(self.survey), copy(self._predictor)
+        assert job.survey is not None
+        assert isinstance(job._placer, AgainstGroups)
+        job.survey.take_in(findings)
+        job._placer = job._placer.against(job.survey)
+        job.meta = self.meta | results.provenance(job.survey.provenance)
+        if job._predictor:
+            job._predictor.use_flags(job.survey.groups)
+        return job
 
     def additions(self, chunk: Table, first_row: int = 0) -> Table:
         """Our columns for the chunk, which starts at ``first_row`` of the whole table."""
@@ -86,8 +103,8 @@ class Job:
         """A copy of the whole table, with our columns."""
         additions = self.additions(table)
         rows = self.source_rows(additions, 0)
-        copy = table.copy() if rows is None else table[rows].copy()
-        return results.attach(copy, additions, self.outdated)
+        result = table.copy() if rows is None else table[rows].copy()
+        return results.attach(result, additions, self.outdated)
 
 
 def placing_job(
@@ -98,9 +115,9 @@ def placing_job(
     output: Output,
     options: CatalogueOptions,
 ) -> Job:
-    placer = _against_groups(chunks, groups, cosmology, lightest, output, options, ())
-    assert placer.groups is not None
-    errors = "ignored" if HostErrors(placer.groups).uncertain.any() else "none"
+    placer = _against_groups(chunks, groups, cosmology, (lightest, lightest), output, options, ())
+    assert placer.survey is not None
+    errors = "ignored" if HostErrors(placer.survey.groups).uncertain.any() else "none"
     return Job(placer, None, chunks.head, output, {"RG_ERRS": errors})
 
 
@@ -119,11 +136,10 @@ def classifying_job(
         None if groups is not None else _as_given(head, cosmology, predictor, options)
     )
     if placer is None:
-        placer = _against_groups(
-            chunks, groups, cosmology, predictor.lightest, output, options, predictor.adds
-        )
-    if placer.groups is not None:
-        predictor.use_groups(placer.groups, propagate_errors=propagate_errors)
+        limits = predictor.model.min_log_m200, predictor.lightest
+        placer = _against_groups(chunks, groups, cosmology, limits, output, options, predictor.adds)
+    if placer.survey is not None:
+        predictor.use_groups(placer.survey.groups, propagate_errors=propagate_errors)
     elif head.meta.get("RG_ERRS", "unknown" if results.added_before(head) else "none") != "none":
         predictor.provenance["RG_ERRS"] = "ignored"
         if propagate_errors:
@@ -138,7 +154,7 @@ def _against_groups(
     chunks: Chunks,
     groups: Any,
     cosmology: Any,
-    lightest: float,
+    limits: tuple[float, float],
     output: Output,
     options: CatalogueOptions,
     other_columns: tuple[str, ...],
@@ -151,7 +167,7 @@ def _against_groups(
             "This table has a row per pair, so galaxies repeat. Start from the original."
         )
     return AgainstGroups(
-        prepare_survey(chunks, groups, cosmology, options), lightest, pairs=output.pairs
+        prepare_survey(chunks, groups, cosmology, options), limits, pairs=output.pairs
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from astropy.table import Column
 
-from .._definitions import Floats, GroupFlag, Ints, Strings, warn
+from .._definitions import Bools, Floats, GroupFlag, Ints, Strings, warn
 from .._tables.cells import as_table, floats, text
 from .._tables.chunks import Chunks
 from .._tables.finder import GALAXIES, GROUPS, Finder
@@ -35,6 +35,16 @@ class Listing:
     flags: Ints | int = 0
 
     @property
+    def derived(self) -> Bools:
+        """Where an earlier run found sigma, and has already tested what was given."""
+        return self.sources.get("sigma", np.full(len(self.ids), "given")) != "given"
+
+    @property
+    def unsized(self) -> Bools:
+        """Where an earlier run found no size."""
+        return self.sources.get("sigma", np.full(len(self.ids), "given")) == ""
+
+    @property
     def frame(self) -> str:
         return self.reader.redshifts.frame if self.reader.redshifts else ""
 
@@ -60,7 +70,7 @@ def from_table(groups: Any, h: float, options: CatalogueOptions) -> Listing:
     given, flags = reader.read(table), np.zeros(len(table), dtype=np.int16)
     if sources and "group_flags" in table.colnames:
         flags = np.nan_to_num(floats(table["group_flags"])).astype(np.int16)
-        flags &= (GroupFlag.NOT_ISOLATED | GroupFlag.FEW_MEMBERS).value
+        flags &= (GroupFlag.NOT_ISOLATED | GroupFlag.FEW_MEMBERS | GroupFlag.SIGMA_MISMATCH).value
         given.pop("n_members", None)
     return Listing(finder, reader, ids, given, found is not None, declared, sources, flags)
 

@@ -1,152 +1,150 @@
-"""Sigma and redshift of each group, from the galaxies round it."""
+"""Each group's sigma, mass and redshift, from the galaxies round it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from contextlib import closing
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from .._definitions import C_KMS, WINDOW, Bools, Floats, GroupFlag, Ints
-from .._groups import halos
+from .._definitions import C_KMS, Bools, Floats, GroupFlag
+from .._groups import constants
+from .._groups.candidates import Listed, candidate_records, in_runs, tidied
 from .._groups.catalogue import Groups
-from .._groups.dispersion import LARGEST_SPREAD, Dispersions, dispersions
-from .._groups.estimators import Segments
+from .._groups.edges import Edges
+from .._groups.fit import Fit
 from .._groups.matching import Windows
-from .._groups.membership import Candidates, find_members
-from .._groups.pile import Records, records
-from .._groups.repeats import is_repeat
+from .._groups.members import Members, find_members
+from .._groups.pile import Pile, Records
+from .._groups.posterior import Given, Posterior
 from .._parallel import thread_map
 from .._tables.chunks import Chunks
 from .._tables.galaxies import Galaxies, GalaxyReader
 from .locating import gather
 
-# A redshift less sure than this, in km/s, is no use for a dispersion.
-_LARGEST_DV_ERROR = 1000.0
-# With no R200 given, galaxies are gathered out to the R200 of this sigma.
-_HEAVIEST_SIGMA = 1700.0
-_SEARCH_KMS = 3 * LARGEST_SPREAD
-_TASK_ROWS = 130_000
+# The scatter of the biweight of n Gaussian draws is this over sqrt(n - 1).
+_BIWEIGHT_SCATTER = 0.75
 
 
 @dataclass(frozen=True)
 class Measurement:
-    """What the galaxies say of every group. ``members`` has a group and a row, if asked for."""
+    """The fit of every group, and its members. Velocities are counted from ``searched_z``."""
 
-    found: Dispersions
-    z: Floats
-    z_err: Floats
-    has_neighbour: Bools
-    members: list[Records]
+    posterior: Posterior
+    members: Members
+    searched_z: Floats
+    #: The sum of the galaxies' chances of being each group's.
+    expected_members: Floats
+    #: Whether there is a second peak in velocity, and whether the galaxies miss a given redshift.
+    second_peak: Bools
+    off_centre: Bools
+    mass_factor: float
+    #: What was learned from the catalogue, in words.
+    summary: str
+
+    def redshift(self, dv: Floats) -> Floats:
+        return self.searched_z + dv * (1 + self.searched_z) / C_KMS
 
 
 def measure(
-    groups: Groups, wanted: Bools, chunks: Chunks, reader: GalaxyReader, *, keep_members: bool
+    groups: Groups,
+    edges: Edges,
+    rough_z: Bools,
+    chunks: Chunks,
+    reader: GalaxyReader,
+    *,
+    only_own: bool,
+    keep_members: bool,
 ) -> Measurement:
-    widest = _aperture(groups, slice(None), np.full(len(groups), _HEAVIEST_SIGMA))
-    windows = groups.windows(np.where(wanted, widest, np.nan), np.full(len(groups), _SEARCH_KMS))
-    # Only these arrays go with `pick` to other processes.
-    pick = partial(
-        _candidates,
-        windows,
-        groups.ra.value,
-        groups.dec.value,
-        groups.z.value,
-        WINDOW * widest / groups.distance,
+    """Fit every group, as each needs its neighbours. ``only_own`` keeps to those with its id."""
+    z = np.where(groups.located & ~groups.skipped, groups.z.value, np.nan)
+    z_error = np.where(rough_z, np.inf, np.nan_to_num(C_KMS * groups.z.error / (1 + z)))
+    ra, dec, distance = groups.ra.value, groups.dec.value, groups.distance
+    has_ids = (groups.n_with_id > 0) & (not only_own)
+    listed = Listed(ra, dec, z, distance, groups.hubble, z_error, has_ids, groups.relation, edges)
+    windows = Windows(
+        ra, dec, z, constants.APERTURE_MPC / distance, np.full(len(z), constants.SEARCH_KMS)
     )
-    found = dispersions(Segments(np.arange(0), len(groups)), np.empty(0), np.empty(0))
-    members, has_neighbour = [], np.zeros(len(groups), dtype=bool)
-    for batch in gather(chunks, reader, pick, len(groups), windows.block_rows):
-        for span, part, split, rows in thread_map(partial(_measure, groups), list(_tasks(batch))):
-            for field in fields(found):
-                getattr(found, field.name)[span] = getattr(part, field.name)
-            has_neighbour[span] = split
-            members += [rows] * keep_members
-    to_z = np.where(np.isnan(found.sigma), np.nan, (1 + groups.z.value) / C_KMS)
-    z_err = found.spread / np.sqrt(np.maximum(found.n_members - 1, 1)) * to_z
-    return Measurement(found, groups.z.value + found.location * to_z, z_err, has_neighbour, members)
+    pick = partial(_candidates, windows, z, only_own)
+    with closing(Pile()) as pile:
+        for batch in gather(chunks, reader, pick, len(groups), windows.block_rows):
+            for run in thread_map(partial(tidied, listed=listed), in_runs(batch)):
+                pile.append(run)
+        fit = Fit(pile, listed, _given(groups))
+        fit.run()
+        members = find_members(fit, listed, groups.r200.value, everyone=only_own, keep=keep_members)
+    return Measurement(
+        posterior=fit.posterior,
+        members=members,
+        searched_z=z,
+        expected_members=fit.expected_members,
+        second_peak=fit.companions.found,
+        off_centre=fit.companions.off_centre,
+        mass_factor=fit.profile.mass_factor,
+        summary=_summary(fit),
+    )
 
 
-def adopt(measured: Measurement, groups: Groups, rough_z: Bools) -> None:
+def _summary(fit: Fit) -> str:
+    profile = f"cuspiness {fit.cuspiness:.2f}"
+    if (learned := fit.population) is None:
+        return f"{profile}; too few groups to learn their masses from"
+    return f"{profile}; slope with richness {learned.slopes[0]:.2f}, scatter {learned.scatter:.2f}"
+
+
+def _candidates(windows: Windows, z: Floats, only_own: bool, galaxies: Galaxies) -> list[Records]:
+    positions = galaxies.ra, galaxies.dec, galaxies.z
+    known = galaxies.z_err, galaxies.own_group, galaxies.first_row
+    return list(candidate_records(windows, z, positions, *known, only_own=only_own))
+
+
+def _given(groups: Groups) -> Given:
+    (sigma, sigma_error), (from_mass, mass_error) = groups.claimed_sigmas()
+    sigma_error = np.hypot(sigma_error, constants.SIGMA_SCATTER)
+    return Given(np.log(sigma), sigma_error, np.log(from_mass), mass_error, groups.listed_richness)
+
+
+def adopt(measured: Measurement, groups: Groups, rough_z: Bools, sigma_from: str) -> None:
     """Fill the groups' gaps, and replace their ``rough_z``, from the measurement."""
-    found, searched_at = measured.found, groups.z.value.copy()
-    groups.z.forget(rough_z & ~np.isnan(measured.z))
-    groups.z.fill(measured.z, measured.z_err, "galaxies")
-    for velocities in (found.sigma, found.sigma_err, found.biweight):
-        velocities *= (1 + searched_at) / (1 + groups.z.value)
-    # Members that do not reach the given redshift are those of some other group.
-    found.sigma[~rough_z & (np.abs(found.location) > 3 * found.spread)] = np.nan
+    found, members = measured.posterior, measured.members
+    trusted = _trusted(measured)
+    mean = np.where(trusted, found.mean, np.nan)
+    # Galaxies that do not reach the given redshift are those of some other group.
+    trusted &= rough_z | (np.abs(found.mean) < 3 * np.exp(found.ln_sigma))
+    groups.z.forget(rough_z & trusted)
+    z_error = found.mean_error * (1 + measured.searched_z) / C_KMS
+    groups.z.fill(measured.redshift(mean), z_error, "galaxies")
+    to_rest_frame = np.where(trusted, (1 + measured.searched_z) / (1 + groups.z.value), np.nan)
+    members.biweight[:] *= (1 + measured.searched_z) / (1 + groups.z.value)
 
     lacks_sigma = groups.located & groups.sigma.missing
-    groups.n_members = np.where(
-        lacks_sigma, found.n_members * ~np.isnan(found.sigma), groups.n_members
+    size = np.where(lacks_sigma, np.exp(found.size) * to_rest_frame, np.nan)
+    mass = groups.relation.mass(size, groups.hubble) * measured.mass_factor
+    size_error = np.hypot(found.size_error, constants.SIGMA_ERROR_FLOOR)
+
+    sigma = np.exp(found.ln_sigma) * to_rest_frame
+    error = np.hypot(found.ln_sigma_error, constants.SIGMA_ERROR_FLOOR)
+    # A few galaxies add nothing to a given mass, which is then sigma's source.
+    sigma[~groups.m200.missing & (members.count < constants.LEAST_MEMBERS)] = np.nan
+    if sigma_from == "biweight":
+        sigma = np.where(trusted, members.biweight, np.nan)
+        error = _BIWEIGHT_SCATTER / np.sqrt(np.maximum(members.count - 1, 1))
+        mass[np.isnan(sigma)] = np.nan
+    if sigma_from != "mass":
+        groups.sigma.fill(sigma, sigma * error, "galaxies")
+        groups.n_members = np.where(lacks_sigma, members.count * trusted, groups.n_members)
+    groups.use_fitted_mass(mass, mass * size_error / groups.relation.slope)
+
+    disturbed = measured.second_peak | measured.off_centre
+    groups.measured_flags[lacks_sigma & trusted & disturbed] |= GroupFlag.NOT_ISOLATED.value
+
+
+def _trusted(measured: Measurement) -> Bools:
+    """Where the fit found a group, and not a few strays, the field or one repeated redshift."""
+    found, members = measured.posterior, measured.members
+    enough = (members.count >= constants.LEAST_MEMBERS) & (members.biweight > 0)
+    enough &= measured.expected_members > constants.LEAST_MEMBERS / 2
+    told_by_richness = (members.count >= 2) & (found.size_error < constants.RICHNESS_PRECISION)
+    told_by_richness &= members.count < 2 * constants.LEAST_MEMBERS
+    return np.asarray(
+        (enough | told_by_richness) & (np.exp(found.ln_sigma) < constants.LARGEST_SIGMA_KMS)
     )
-    groups.measured_flags[lacks_sigma & measured.has_neighbour] |= GroupFlag.NOT_ISOLATED.value
-    groups.sigma.fill(found.sigma, found.sigma_err, "galaxies")
-    groups.derive_sizes()
-
-
-def _candidates(
-    windows: Windows, ra: Floats, dec: Floats, z: Floats, reach: Floats, galaxies: Galaxies
-) -> list[Records]:
-    picked = []
-    for pairs in windows.pairs(galaxies.ra, galaxies.dec, galaxies.z):
-        group, row = pairs.group, pairs.row
-        dv_error = np.zeros(len(row))
-        if galaxies.z_err is not None:
-            dv_error = np.nan_to_num(C_KMS * galaxies.z_err[row] / (1 + z[group]))
-        use = dv_error <= _LARGEST_DV_ERROR
-        if galaxies.own_group is not None:
-            own = galaxies.own_group[row]
-            other = np.flatnonzero((own >= 0) & (own != group))
-            own, at = own[other], row[other]
-            # An id that names a group far from the galaxy is from some other catalogue.
-            near = windows.separation(own, galaxies.ra[at], galaxies.dec[at]) < reach[own]
-            use[other] &= ~(
-                near & (C_KMS * np.abs(galaxies.z[at] - z[own]) < _SEARCH_KMS * (1 + z[own]))
-            )
-        group, row = group[use], row[use]
-        east = (galaxies.ra[row] - ra[group] + 180) % 360 - 180
-        picked.append(
-            records(
-                group,
-                row=row + galaxies.first_row,
-                angle=pairs.angle[use],
-                dv=pairs.dv[use],
-                dv_variance=(dv_error[use] ** 2).astype(np.float32),
-                east=(east * np.cos(np.radians(galaxies.dec[row]))).astype(np.float32),
-                north=(galaxies.dec[row] - dec[group]).astype(np.float32),
-            )
-        )
-    return picked
-
-
-def _tasks(batch: Records) -> Iterator[Records]:
-    """The batch in cache-sized runs of whole groups."""
-    batch = batch.take(np.argsort(batch["group"], kind="stable"))
-    group = np.ascontiguousarray(batch["group"])
-    yield from np.split(batch, np.unique(group.searchsorted(group[::_TASK_ROWS]))[1:])
-
-
-def _measure(groups: Groups, rows: Records) -> tuple[slice, Dispersions, Bools, Records]:
-    span = slice(int(rows["group"][0]), int(rows["group"][-1]) + 1)
-    n_groups = span.stop - span.start
-    group: Ints = rows["group"].astype(np.intp) - span.start
-    east, north, dv = (rows[name].astype(float) for name in ("east", "north", "dv"))
-    single = np.flatnonzero(~is_repeat(group, east, north, dv, rows["dv_variance"], rows["row"]))
-    group = group[single]
-    rows = rows.take(single[Segments(group, n_groups).order(dv[single])])
-
-    radius = rows["angle"] * groups.distance[span][group]
-    found = Candidates(n_groups, group, radius, rows["dv"].copy(), rows["dv_variance"].copy())
-    expected = groups.relation.sigma(groups.m200.value[span], groups.hubble[span])
-    chosen = find_members(found, expected, partial(_aperture, groups, span))
-    member = chosen.member
-    members = records(rows["group"][member], row=rows["row"][member])
-    return span, found.dispersions(member), chosen.has_neighbour, members
-
-
-def _aperture(groups: Groups, span: slice, sigma: Floats) -> Floats:
-    """R200 where it is known, and elsewhere what ``sigma`` implies."""
-    hubble, r200 = groups.hubble[span], groups.r200.value[span]
-    implied = halos.radius_holding(groups.relation.mass(sigma, hubble), hubble)
-    return np.where(np.isnan(r200), implied, r200)

@@ -8,7 +8,6 @@ import numpy as np
 from astropy.table import Table
 
 from .._definitions import Floats, Ints, OrbitFlag
-from .._groups.catalogue import Groups
 from .._groups.matching import BLOCK_ROWS
 from .._parallel import row_blocks, thread_map
 from .._tables.cells import floats
@@ -20,7 +19,14 @@ from .hosts import HostFinder
 from .survey import Survey
 
 Result = TypeVar("Result")
-HOST_FLAGS = OrbitFlag.HOST_NOT_ISOLATED | OrbitFlag.HOST_FEW_MEMBERS | OrbitFlag.HOST_FAR_REDSHIFT
+#: The flags that a host passes on to its galaxies. Each has the same bit in `GroupFlag`.
+HOST_FLAGS = (
+    OrbitFlag.HOST_NOT_ISOLATED
+    | OrbitFlag.HOST_FEW_MEMBERS
+    | OrbitFlag.HOST_FAR_REDSHIFT
+    | OrbitFlag.HOST_AT_EDGE
+    | OrbitFlag.HOST_SIGMA_MISMATCH
+)
 
 
 @dataclass(frozen=True)
@@ -38,16 +44,20 @@ class Block:
 
 
 class AgainstGroups:
-    def __init__(self, survey: Survey, lightest: float, *, pairs: bool) -> None:
+    def __init__(self, survey: Survey, limits: tuple[float, float], *, pairs: bool) -> None:
+        """``limits`` are the least log M200 that the model knows, and the least to classify."""
         assert survey.reader is not None
-        self._reader, self._pairs = survey.reader, pairs
-        self.groups: Groups | None = survey.groups
-        self._hosts = HostFinder(survey.groups, survey.groups.log_m200 >= lightest)
+        self._reader, self._limits, self._pairs = survey.reader, limits, pairs
+        self.survey: Survey | None = survey
+        self._hosts = HostFinder(survey.groups, *limits)
         self._ids = HostIds(survey.ids)
         self._log_m200 = np.append(survey.groups.log_m200, np.nan)
         self.needs = self._reader.names
         self.adds = ("galaxy_row",) * pairs + PLACE_COLUMNS
         self.provenance = {**survey.provenance, "RG_PAIRS": "yes" * pairs}
+
+    def against(self, survey: Survey) -> "AgainstGroups":
+        return AgainstGroups(survey, self._limits, pairs=self._pairs)
 
     def map_blocks(
         self, work: Callable[[Block], Result], chunk: Table, first_row: int
@@ -56,6 +66,7 @@ class AgainstGroups:
             placed = self._hosts.every(galaxies) if self._pairs else self._hosts.best(galaxies)
             row, log_m200 = placed.row + galaxies.first_row, self._log_m200[placed.host]
             flags = np.where(placed.host < 0, np.int16(OrbitFlag.OUTSIDE_WINDOW), np.int16(0))
+            flags[placed.in_subgroup] = OrbitFlag.IN_SUBGROUP
             flags[placed.bad_input] = OrbitFlag.BAD_INPUT
             columns = {
                 "galaxy_row": row,
@@ -73,7 +84,7 @@ class AgainstGroups:
 
 class AsGiven:
     def __init__(self, reader: CoordinateReader, finder: Finder) -> None:
-        self._reader, self.groups = reader, None
+        self._reader, self.survey = reader, None
         table = finder.table
         self._earlier = [name for name in ("n_hosts", "orbit_flags") if name in added_before(table)]
         self.needs = reader.names + self._earlier
@@ -89,6 +100,9 @@ class AsGiven:
             "RG_GCOLS",
             "RG_GFROM",
             "RG_GRPS",
+            "RG_SIGMA",
+            "RG_FIT",
+            "RG_EDGES",
             "RG_PAIRS",
         )
         self.provenance = {"RG_COLS": finder.summary()}
@@ -106,7 +120,7 @@ class AsGiven:
             if "orbit_flags" in self._earlier:
                 earlier = np.nan_to_num(floats(given["orbit_flags"])).astype(np.int16)
                 flags[earlier & OrbitFlag.BAD_INPUT.value > 0] = OrbitFlag.BAD_INPUT
-                flags |= earlier & HOST_FLAGS.value
+                flags |= earlier & (HOST_FLAGS | OrbitFlag.IN_SUBGROUP).value
             columns = {"host_logm200": log_m200, "r_norm": r, "v_norm": v}
             row = first_row + np.arange(block.start, block.stop)
             return work(

@@ -8,6 +8,7 @@ from astropy.table import Table
 from .._definitions import (
     CLASSES,
     FAR_REDSHIFT,
+    LIGHTEST_HOST,
     PROBABILITY_COLUMNS,
     Bools,
     Floats,
@@ -65,11 +66,15 @@ class Predictor:
             "RG_ERRS": "none",
         }
 
-    def use_groups(self, groups: Groups, *, propagate_errors: bool) -> None:
+    def use_flags(self, groups: Groups) -> None:
         flags = groups.flags() & (HOST_FLAGS.value & ~GroupFlag.FAR_REDSHIFT.value)
         far = np.abs(groups.z.value - self.model.redshift) > FAR_REDSHIFT
         flags[far] |= OrbitFlag.HOST_FAR_REDSHIFT.value
+        flags[groups.assured_log_m200 < self.lightest] |= OrbitFlag.HOST_TOO_LIGHT.value
         self._host_flags = np.append(flags, np.int16(0))
+
+    def use_groups(self, groups: Groups, *, propagate_errors: bool) -> None:
+        self.use_flags(groups)
         errors = HostErrors(groups)
         if errors.uncertain.any():
             self._errors = errors if propagate_errors else None
@@ -101,7 +106,8 @@ class Predictor:
         model, log_m200 = self.model, block.log_m200
         placed = ~np.isnan(block.r + block.v)
         outside = (block.r > model.max_r_norm) | (block.v > model.max_v_norm)
-        light = placed & (log_m200 < self.lightest)
+        flags = block.flags if block.host is None else block.flags | self._host_flags[block.host]
+        light = placed & ((log_m200 < self.lightest) | (flags & OrbitFlag.HOST_TOO_LIGHT.value > 0))
         answered = model.domain.covers(block.r, block.v, log_m200, extra, extrapolate=True) & ~light
         causes = {
             OrbitFlag.OUTSIDE_WINDOW: outside,
@@ -110,7 +116,6 @@ class Predictor:
             OrbitFlag.MASS_EXTRAPOLATED: answered & (log_m200 < model.min_log_m200),
             OrbitFlag.MASS_CAPPED: answered & (log_m200 > model.max_log_m200) & model.uses_mass,
         }
-        flags = block.flags if block.host is None else block.flags | self._host_flags[block.host]
         for flag, where in causes.items():
             flags |= where * np.int16(flag)
         return flags, answered
@@ -156,7 +161,8 @@ class Predictor:
 
 def _lightest(model: Model, extrapolate: bool | float) -> float:
     if isinstance(extrapolate, bool | np.bool_):
-        return -np.inf if extrapolate else float(model.min_log_m200)
+        extrapolate = LIGHTEST_HOST if extrapolate else model.min_log_m200
+        return min(float(extrapolate), float(model.min_log_m200))
     if not 9 <= extrapolate <= 16:
         raise ValueError(
             f"extrapolate is True or the least log M200, such as 13.0, not {extrapolate!r}."

@@ -1,30 +1,43 @@
 """From the user's two tables to groups that are complete, and a way to read the galaxies."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 from typing import Any
 
 import numpy as np
 from astropy.table import Column
 
-from .._definitions import warn
+from .._definitions import C_KMS, warn
 from .._groups.catalogue import SOURCES, Groups
+from .._groups.edges import Edges
 from .._groups.halos import RELATIONS
+from .._groups.profile import WHOLE_WINDOW
 from .._tables.chunks import Chunks
 from .._tables.finder import GALAXIES, Finder
 from .._tables.galaxies import GalaxyReader
 from . import checks, listing
+from .census import Census, Findings
 from .locating import locate_by_members, locate_in_redshift
 from .measuring import Measurement, adopt, measure
 from .options import DEFAULT_RELATION, CatalogueOptions, check_options
 
 
-@dataclass(frozen=True)
+@dataclass
 class Survey:
     reader: GalaxyReader | None
     groups: Groups
     ids: Column
-    measurement: Measurement | None
     provenance: dict[str, str]
+    measurement: Measurement | None = None
+    #: A census that has yet to be taken, since the galaxies are lazy and none is measured.
+    pending: Census | None = None
+
+    def take_in(self, findings: Findings) -> None:
+        """Finish the pending census."""
+        assert self.pending is not None
+        _note_coverage(self.groups, self.pending.conclude(findings, self.groups), None)
+        self.provenance["RG_EDGES"], self.pending = self.pending.summary, None
 
 
 def prepare_survey(
@@ -46,18 +59,13 @@ def prepare_survey(
     )
     if chunks and reader:
         _locate(groups, listed, chunks, reader)
-
     groups.derive_sizes()
     checks.refuse_groups_round_us(groups, listed.ids)
     checks.check_mass_against_radius(groups, declared=listed.units_declared)
 
-    measurement = None
-    rough_z = groups.z.comes_from("galaxies") | options.get("measure_z", False)
-    wanted = groups.located & (groups.sigma.missing | rough_z | measure_all)
-    if chunks and reader and (wanted.any() or measure_all):
-        measurement = measure(groups, wanted, chunks, reader, keep_members=keep_members)
-        adopt(measurement, groups, rough_z)
-        checks.warn_of_offset_redshifts(groups, measurement)
+    survey = Survey(reader, groups, listed.ids, provenance)
+    if chunks and reader:
+        _consult_galaxies(survey, listed, chunks, options, measure_all, keep_members)
     groups.fall_back_on_mass()
     groups.measured_flags |= listed.flags
     for name, stated in listed.sources.items():
@@ -68,7 +76,55 @@ def prepare_survey(
     name = cosmology.name or type(cosmology).__name__
     provenance["RG_COSMO"] = f"{name} (H0={cosmology.H0.value:g}, Om0={cosmology.Om0:g})"
     provenance.update(RG_RELAT=relation, RG_GRPS=_sources_text(groups))
-    return Survey(reader, groups, listed.ids, measurement, provenance)
+    return survey
+
+
+def _consult_galaxies(
+    survey: Survey,
+    listed: listing.Listing,
+    chunks: Chunks,
+    options: CatalogueOptions,
+    measure_all: bool,
+    keep_members: bool,
+) -> None:
+    """Take the census, and fit the groups if any lacks what a fit gives."""
+    groups, reader = survey.groups, survey.reader
+    assert reader is not None
+    sigma_from = options.get("sigma_from", "best")
+    if sigma_from == "members" and not reader.id_index:
+        raise ValueError(
+            "sigma_from='members' needs the galaxies' group ids, and the groups' own. If there is "
+            f"such a column, pass {GALAXIES.naming('group_id')}."
+        )
+    on_rows = survey.provenance["RG_GFROM"] == "galaxy rows"
+    census = Census(groups, reader, options, on_rows=on_rows, derived=listed.derived)
+    rough_z = groups.z.comes_from("galaxies") | options.get("measure_z", False)
+    lacking = groups.m200.missing if sigma_from == "mass" else groups.sigma.missing
+    fits = measure_all or (groups.located & ((lacking & ~listed.unsized) | rough_z)).any()
+    if chunks.lazy and not fits:
+        survey.pending = census
+        return
+
+    edges = census.conclude(reduce(add, chunks.map(census.of_chunk, census.names)), groups)
+    survey.provenance["RG_EDGES"] = census.summary
+    if fits:
+        only_own = sigma_from == "members"
+        survey.measurement = measure(
+            groups, edges, rough_z, chunks, reader, only_own=only_own, keep_members=keep_members
+        )
+        adopt(survey.measurement, groups, rough_z, sigma_from)
+        checks.warn_of_offset_redshifts(groups, survey.measurement)
+        survey.provenance.update(RG_SIGMA=sigma_from, RG_FIT=survey.measurement.summary)
+    groups.fall_back_on_mass()
+    _note_coverage(groups, edges, survey.measurement)
+
+
+def _note_coverage(groups: Groups, edges: Edges, measured: Measurement | None) -> None:
+    shift = np.zeros(len(groups))
+    if measured:
+        shift = C_KMS * (groups.z.value - measured.searched_z) / (1 + measured.searched_z)
+    shift[groups.skipped] = np.nan
+    groups.coverage = edges.coverage(WHOLE_WINDOW, shift, groups.r200.value, groups.sigma.value)
 
 
 def _find_columns(

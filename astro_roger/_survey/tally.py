@@ -3,7 +3,7 @@
 import numpy as np
 from astropy.table import Table
 
-from .._definitions import Ints, OrbitFlag, warn
+from .._definitions import LIGHTEST_HOST, Ints, OrbitFlag, warn
 
 _FLAG_VALUES = np.arange(2 * max(OrbitFlag))
 
@@ -32,7 +32,9 @@ class FlagTally:
         if bad := self.count(OrbitFlag.BAD_INPUT):
             warn(f"{bad:,} of {self.total:,} rows get no class: a value is missing or impossible.")
         if light := self.count(OrbitFlag.HOST_TOO_LIGHT):
+            advice = f" extrapolate=True (--extrapolate) takes groups down to {LIGHTEST_HOST}."
             warn(
                 f"{light:,} of {self.total:,} rows get no class, as their only hosts are lighter "
-                f"than log M200 = {lightest:g} (Msun/h). To classify them, pass extrapolate=True."
+                f"than log M200 = {lightest:g} (Msun/h), or not surely above it."
+                + (advice if lightest > LIGHTEST_HOST else "")
             )

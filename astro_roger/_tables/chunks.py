@@ -16,6 +16,10 @@ class Chunks(Protocol):
     """A galaxy table that may be too large to hold at once."""
 
     @property
+    def lazy(self) -> bool:
+        """Whether the caller expects no pass over the rows until the result is computed."""
+
+    @property
     def head(self) -> Table:
         """The rows from which columns are found and judged."""
 
@@ -28,6 +32,7 @@ class WholeTable:
     """A table in memory, as one chunk."""
 
     head: Table
+    lazy = False
 
     def map(self, work: Callable[[Table, int], Result], names: list[str]) -> Iterator[Result]:
         yield work(self.head, 0)
@@ -35,6 +40,8 @@ class WholeTable:
 
 class StreamedFile:
     """A catalogue file, read a chunk at a time."""
+
+    lazy = False
 
     def __init__(self, catalogue: Any) -> None:
         self.catalogue = catalogue

@@ -24,6 +24,8 @@ def chunks_of(galaxies: Any) -> "Partitions | WholeTable":
 
 
 class Partitions:
+    lazy = True
+
     def __init__(self, frame: Any) -> None:
         self._frame = frame
 
@@ -47,12 +49,28 @@ class Partitions:
         for start in progress(range(0, len(tasks), _PARTITIONS_AT_ONCE), "partitions"):
             yield from dask.compute(*tasks[start : start + _PARTITIONS_AT_ONCE])
 
+    def _lazy_sum(self, work: Callable[[Table, int], Any], names: list[str]) -> Any:
+        """The sum of ``work`` over the partitions, to be worked out when the result is."""
+        import dask
+        from dask.graph_manipulation import clone
+
+        shared_work = dask.delayed(work, traverse=False)
+        # A clone is read afresh. Else every partition would wait in memory until the sum is known.
+        parts = clone(*_only(self._frame, names).to_delayed(), None)[:-1]
+        terms = [dask.delayed(_on_table)(shared_work, part, 0) for part in parts]
+        while len(terms) > 1:
+            terms = [*terms[2:], terms[0] + terms[1]]
+        return terms[0]
+
     def with_additions(self, job: Any) -> Any:
         """The lazy frame with the job's columns."""
         import dask
         import dask.dataframe as dd
 
         empty, shared_job = _augment(self._frame._meta, 0, job), dask.delayed(job, traverse=False)
+        if job.survey and (census := job.survey.pending):
+            findings = self._lazy_sum(census.of_chunk, census.names)
+            shared_job = dask.delayed(type(job).after_census)(shared_job, findings)
         if not job.counts_rows:
             return self._frame.map_partitions(_augment, 0, shared_job, meta=empty)
         parts = [dask.delayed(_augment)(*part, shared_job) for part in _numbered(self._frame)]

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 
 from .._definitions import C_KMS, CLASSES, WINDOW, Bools, Floats, Ints
+from .._groups.sky import offsets
 from .._survey.options import CatalogueOptions
 from .._tables.cells import as_table, class_codes, text
 from .._tables.ids import IdIndex
@@ -162,7 +163,9 @@ class _Field:
         if galaxies.meta.get("RG_PAIRS") == "yes":
             raise ValueError("This table has a row per pair, so galaxies repeat. Use a plain one.")
         chunks = chunks_of(galaxies)
-        survey = prepare_survey(chunks, groups, cosmology, options, keep_members=True)
+        survey = prepare_survey(
+            chunks, groups, cosmology, options, measure_all=True, keep_members=True
+        )
         _check_cosmology(galaxies.meta.get("RG_COSMO"), survey.provenance["RG_COSMO"])
         if len(survey.ids) == 0:
             raise ValueError("There are no groups to draw.")
@@ -180,25 +183,18 @@ class _Field:
             raise ValueError(f"{name} has no position, redshift or size, so it cannot be drawn.")
 
         is_member = np.zeros(len(z), dtype=bool)
-        is_member[_members(survey, chunks, row)] = True
+        is_member[_members(survey, row)] = True
         source = SOURCES[known.sigma.source[row]]
         sigma_text = f"{_SIGMA} = {sigma:.0f}{f' ± {error:.0f}' * bool(error > 0)} km/s, " + (
             source if source == "given" else f"from {source}"
         )
-        east, north = _offsets(ra, dec, known.ra.value[row], known.dec.value[row])
+        east, north = np.degrees(offsets(ra, dec, known.ra.value[row], known.dec.value[row]))
         dv = C_KMS * (z - known.z.value[row]) / (1 + known.z.value[row])
         return cls(name, group_id, r200, sigma, sigma_text, east, north, dv, is_member)
 
 
-def _members(survey: "Survey", chunks: Any, row: int) -> Ints:
-    """The rows of one group's members. If it lacked nothing, it has yet to be measured."""
-    from .._survey.measuring import measure
-
-    parts = survey.measurement.members if survey.measurement else []
-    if not any(row in part["group"] for part in parts):
-        assert survey.reader is not None
-        alone = np.arange(len(survey.groups)) == row
-        parts = measure(survey.groups, alone, chunks, survey.reader, keep_members=True).members
+def _members(survey: "Survey", row: int) -> Ints:
+    parts = survey.measurement.members.rows if survey.measurement else []
     return np.concatenate([np.arange(0), *(part["row"][part["group"] == row] for part in parts)])
 
 
@@ -225,13 +221,3 @@ def _is_id(column: Any, wanted: str) -> Bools:
     plain = wanted.removesuffix(".0")
     spelled_alike = np.isin(text(column), (plain, f"{plain}.0"))
     return np.asarray(spelled_alike | (IdIndex(np.array([wanted])).rows(column) == 0))
-
-
-def _offsets(ra: Floats, dec: Floats, ra0: float, dec0: float) -> tuple[Floats, Floats]:
-    """East and north of a centre, in the projection that keeps angles from it true."""
-    along, lat, lat0 = np.radians(ra - ra0), np.radians(dec), np.radians(dec0)
-    sin, across = np.sin(lat), np.cos(lat) * np.cos(along)
-    east, north = np.cos(lat) * np.sin(along), np.cos(lat0) * sin - np.sin(lat0) * across
-    sine = np.hypot(east, north)
-    stretch = np.arctan2(sine, np.sin(lat0) * sin + np.cos(lat0) * across) / np.maximum(sine, 1e-15)
-    return np.degrees(east * stretch), np.degrees(north * stretch)

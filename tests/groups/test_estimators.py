@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from astro_roger._groups import pile
-from astro_roger._groups.estimators import Segments, biweight, gapper
+from astro_roger._groups.estimators import Segments, biweight
 
 samples = st.lists(st.lists(st.integers(-3000, 3000), max_size=25), min_size=1, max_size=6)
 
@@ -21,18 +21,6 @@ def test_biweight_is_astropys(groups):
     for values, ours in zip(groups, zip(location, scale, strict=True), strict=True):
         theirs = (biweight_location(values), biweight_scale(values)) if values else (np.nan,) * 2
         np.testing.assert_allclose(ours, theirs, atol=1e-8)
-
-
-@given(samples)
-def test_gapper_is_the_weighted_sum_of_gaps(groups):
-    groups = [sorted(values) for values in groups]
-    for values, ours in zip(groups, gapper(*flatten(groups)), strict=True):
-        n, i = len(values), np.arange(1, len(values))
-        if n > 1:
-            expected = np.sqrt(np.pi) / (n * (n - 1)) * (i * (n - i) * np.diff(values)).sum()
-            assert ours == pytest.approx(expected, abs=1e-8)
-        else:
-            assert np.isnan(ours)
 
 
 @pytest.mark.parametrize("budget", [0, 5000, 10**9])

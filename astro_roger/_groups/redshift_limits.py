@@ -1,0 +1,48 @@
+"""The redshifts at which a survey stops, judged from its galaxies.
+
+A limit is a cliff. A cluster's last galaxies, or a flux limit's, thin out like a Gaussian's tail.
+"""
+
+import numpy as np
+from scipy.special import log_ndtr
+
+from .._definitions import Floats
+
+# The last galaxies are judged on the scale of the last this many, or of a fifth in a short list.
+_LAST_GALAXIES = 40
+_LEAST_GALAXIES = 30
+# A cliff must be e^5 times as likely as a tail. One Gaussian in a hundred passes, at one end.
+_LEAST_GAIN = 5.0
+# This share of the galaxies may stray past a limit, as a few with corrected redshifts do.
+_STRAY_SHARE = 0.01
+
+
+def redshift_limits(z: Floats) -> tuple[float, float]:
+    """The lowest and highest redshift, each infinite unless the galaxies end there sharply."""
+    z = np.sort(z)
+    return -_upper_limit(-z[::-1]), _upper_limit(z)
+
+
+def _upper_limit(ascending: Floats) -> float:
+    if len(ascending) < _LEAST_GALAXIES:
+        return np.inf
+    z, n_last = ascending[::-1], min(_LAST_GALAXIES, len(ascending) // 5)
+    ends = np.arange(1 + int(_STRAY_SHARE * len(z)))
+    spans = z[ends] - z[ends + n_last]
+    gaps = np.append(np.inf, -np.diff(z[ends]))
+    for end in ends[(gaps > spans) & (spans > 0)]:
+        depth = (z[end] - z[end:]) / (4 * spans[end])
+        if _gain_of_a_cliff(depth[depth < 1]) > _LEAST_GAIN:
+            return float(z[end])
+    return np.inf
+
+
+def _gain_of_a_cliff(depth: Floats) -> float:
+    """ln of how much better a Gaussian fits the depths from 0 to 1 if it is cut off at 0."""
+    width = np.geomspace(0.05, 5, 40)[:, None]
+    mean = np.linspace(0, 1, 21) + width * np.linspace(-2, 3, 21)
+    squares = (depth.var() + (depth.mean() - mean) ** 2) / width**2
+    in_tail = log_ndtr((1 - mean) / width)
+    before_cliff = in_tail + np.log1p(-np.exp(log_ndtr(-mean / width) - in_tail))
+    density = -squares / 2 - np.log(width)
+    return float(len(depth) * (np.max(density - before_cliff) - np.max(density - in_tail)))

@@ -1,0 +1,157 @@
+"""What else lies where a group does: the listed groups near it, and a background."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._definitions import C_KMS, WINDOW, Bools, Floats, Ints
+from .candidates import Candidates, Listed
+from .constants import (
+    APERTURE_MPC,
+    BACKGROUND_BIN_KMS,
+    BACKGROUND_EVENNESS,
+    BACKGROUND_REACH_KMS,
+    CLUSTERING_CORE_MPC,
+    CLUSTERING_SLOPE,
+    LEAST_BACKGROUND,
+    SEARCH_KMS,
+)
+from .estimators import Segments
+from .likelihood import group_density, seen_count
+from .matching import Windows, separation, spans
+from .profile import Profile
+
+_N_BINS = 2 * int(np.ceil(SEARCH_KMS / BACKGROUND_BIN_KMS)) + 1
+_BIN_EDGES = (np.arange(_N_BINS + 1) - _N_BINS / 2) * BACKGROUND_BIN_KMS
+_KERNEL = np.exp(-np.abs(_BIN_EDGES[1:, None] - _BIN_EDGES[1:]) / BACKGROUND_REACH_KMS, dtype="f4")
+_BACKGROUND_STEPS = 3
+
+
+@dataclass(frozen=True)
+class Shapes:
+    """Every group as last fitted. ``count`` is N, and ``mean`` the mean dV in km/s."""
+
+    profile: Profile
+    sigma: Floats
+    r200: Floats
+    count: Floats
+    mean: Floats
+
+    def density(self, found: Candidates, mean: Floats) -> Floats:
+        """g at each candidate, for its own group."""
+        r200, sigma = found.spread(self.r200[found.groups]), found.spread(self.sigma[found.groups])
+        dv = found.dv - found.spread(mean)
+        return group_density(self.profile, found.radius, dv, found.dv_variance, r200, sigma)
+
+
+class Neighbours:
+    """For each group, the others whose galaxies reach into its aperture."""
+
+    def __init__(self, listed: Listed, shapes: Shapes, strength: Floats | None) -> None:
+        """With a ``strength``, only a group's stronger neighbours count."""
+        self._listed, self._shapes = listed, shapes
+        z = np.where(np.isnan(shapes.sigma), np.nan, listed.z)
+        reach = (APERTURE_MPC + 2 * shapes.r200) / listed.distance
+        windows = Windows(listed.ra, listed.dec, z, reach, WINDOW * shapes.sigma + SEARCH_KMS / 2)
+        parts = [np.empty((2, 0), dtype=np.intp)]
+        for pairs in windows.pairs(listed.ra, listed.dec, z):
+            group, other = pairs.row, pairs.group
+            counts = group != other
+            if strength is not None:
+                # Of a group that is listed twice, the first row keeps the galaxies.
+                lead = strength[other] - strength[group]
+                counts &= (lead > 0) | ((lead == 0) & (other < group))
+            parts.append(np.array([group[counts], other[counts]]))
+        group, other = np.concatenate(parts, axis=1)
+        order = np.lexsort((other, group))
+        self._segments, self._other = Segments(group[order], len(z)), other[order]
+
+    @property
+    def crowded(self) -> Bools:
+        return self._segments.sizes > 0
+
+    def density(self, found: Candidates) -> Floats:
+        """The neighbours' galaxies per Mpc^2 and km/s at each candidate."""
+        listed, shapes = self._listed, self._shapes
+        first = self._segments.starts[found.groups]
+        local, place = spans(first, first + self._segments.sizes[found.groups])
+        if not len(local):
+            return np.zeros_like(found.dv)
+        other, z = self._other[place], listed.z[found.groups[local]]
+        middle = C_KMS * (listed.z[other] - z) / (1 + z) + shapes.mean[other]
+
+        # The candidates are in order of velocity, so those within a neighbour's reach are a run.
+        key = found.segments.group * 4 * SEARCH_KMS + found.dv
+        ends = (np.clip(middle + s * shapes.sigma[other], *_BIN_EDGES[[0, -1]]) for s in (-4, 4))
+        pair, row = spans(*(key.searchsorted(local * 4 * SEARCH_KMS + end) for end in ends))
+        other = other[pair]
+        ra, dec = listed.ra[other], listed.dec[other]
+        angle = separation(
+            found.rows["ra"][row], found.rows["dec"][row], ra, dec, np.cos(np.radians(dec))
+        )
+        density = shapes.count[other] * group_density(
+            shapes.profile,
+            angle * listed.distance[other],
+            found.dv[row] - middle[pair],
+            found.dv_variance[row],
+            shapes.r200[other],
+            shapes.sigma[other],
+        )
+        density *= listed.id_odds(other, found.rows["own_group"][row])
+        return np.bincount(row, density, len(found.dv)).astype(np.float32)
+
+
+class Background:
+    """Galaxies that thicken gently towards each group, in any numbers in each bin of velocity."""
+
+    def __init__(self, found: Candidates, r200: Floats) -> None:
+        self._found, edges = found, found.listed.edges
+        bins = (found.dv / BACKGROUND_BIN_KMS + _N_BINS / 2).astype(np.intp)
+        self._cell: Ints = found.segments.group * _N_BINS + bins
+        self._shape = _clustering(found.radius)
+        # In the core, the group and the background cannot be told apart.
+        inner = np.minimum(r200, found.field_radius) / 2
+        self._counted = (found.radius > found.spread(inner)).astype(np.float32)
+
+        rings, areas = edges.rings_between(found.groups, inner, found.field_radius)
+        area = np.maximum((areas * _clustering(rings)).sum(axis=1, keepdims=True), 0.1)
+        low, high = edges.velocity_limits(found.groups)
+        volumes = area * np.diff(np.clip(_BIN_EDGES, low[:, None], high[:, None]))
+        self._volume = volumes.astype(np.float32).take(self._cell)
+        self._wider_volume = np.maximum(volumes @ _KERNEL, 1).astype(np.float32).take(self._cell)
+
+    def rough(self) -> Floats:
+        """The density at each candidate, before anything is known of the group."""
+        return self._given(self._counted / 2)
+
+    def beside(self, shapes: Shapes, rivals: Floats) -> tuple[Floats, Floats]:
+        """Fit it together with the group's N. Gives its density and the group's."""
+        found, groups = self._found, self._found.groups
+        r200, sigma, mean = shapes.r200[groups], shapes.sigma[groups], shapes.mean[groups]
+        seen = seen_count(found, shapes.profile, r200[:, None], sigma[:, None], mean)[:, 0]
+        density, count = shapes.density(found, mean) * found.odds, shapes.count[groups]
+        background = self.rough()
+        for _ in range(_BACKGROUND_STEPS):
+            own = found.spread(count) * density
+            total = own + rivals + background
+            background = self._given(self._counted * background / total)
+            count = found.segments.sum_rows(own / total) / seen
+        return background, own
+
+    def _given(self, share: Floats) -> Floats:
+        """The density at each candidate, if this ``share`` of each one is background.
+
+        It comes from the other galaxies in its bin, and leans on the bins on either side.
+        """
+        counts = np.bincount(self._cell, share, len(self._found.groups) * _N_BINS)
+        counts = counts.astype(np.float32).reshape(-1, _N_BINS)
+        wider = np.maximum((counts @ _KERNEL).take(self._cell) - share, 0)
+        mean = wider / self._wider_volume + LEAST_BACKGROUND
+        others = counts.take(self._cell) - share + BACKGROUND_EVENNESS
+        return np.asarray(self._shape * others / (self._volume + BACKGROUND_EVENNESS / mean))
+
+
+def _clustering(radius: Floats) -> Floats:
+    """The background's rise towards a group. It is 1 at the edge of the aperture."""
+    softened = (radius + CLUSTERING_CORE_MPC) / (APERTURE_MPC + CLUSTERING_CORE_MPC)
+    return np.asarray(softened**-CLUSTERING_SLOPE)
