@@ -33,7 +33,7 @@ class Listed:
     hubble: Floats
     #: The error on ``z`` in km/s. It is infinite where ``z`` is only a first guess.
     z_error: Floats
-    #: Whether any galaxy carries the group's id.
+    #: Whether the galaxies' ids are evidence on the group's members.
     has_ids: Bools
     relation: halos.Relation
     edges: Edges
@@ -45,7 +45,7 @@ class Listed:
 
     def id_odds(self, groups: Ints, own_group: Ints) -> Floats:
         """What the galaxies' ids do to their odds of being members of ``groups``."""
-        odds = np.where(own_group == groups, np.float32(ID_ODDS), np.float32(1 / ID_ODDS))
+        odds = np.where(own_group == groups, np.float32(1), np.float32(1 / ID_ODDS))
         return np.where(self.has_ids[groups], odds, np.float32(1))
 
 

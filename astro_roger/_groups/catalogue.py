@@ -84,7 +84,7 @@ class Groups:
         #: Single galaxies that are not worth a fit.
         self.skipped = np.zeros(n_groups, dtype=bool)
         self.coverage = self._nothing
-        self._fitted_mass = self._as_given("")
+        self._fitted_mass, self._fitted_source = self._as_given(""), ""
         #: The flags that only the galaxies can show.
         self.measured_flags = np.zeros(n_groups, dtype=np.int16)
 
@@ -103,17 +103,22 @@ class Groups:
         return halos.log_mass_with_h(self.m200.value, self.cosmology.h)
 
     @property
+    def _mass_is_fitted(self) -> Bools:
+        from_fitted_sigma = self.m200.comes_from("sigma") & self.sigma.comes_from("galaxies")
+        return self.m200.comes_from("galaxies") | from_fitted_sigma
+
+    @property
     def assured_log_m200(self) -> Floats:
         """The mass by which a group is judged as a host. A vague fit must clear it by its error."""
         error = self.m200.relative_error
-        vague = self.m200.comes_from("galaxies") & (error > VAGUE_MASS_ERROR)
+        vague = self._mass_is_fitted & (error > VAGUE_MASS_ERROR)
         return self.log_m200 - np.where(vague, error / np.log(10), 0)
 
     @property
     def error_correlation(self) -> Floats:
         """Between ln sigma and ln R200. It is 1 where one was derived from the other."""
         derived = self.r200.comes_from("sigma") | self.sigma.comes_from(*SOURCES[4:])
-        fitted = self.r200.comes_from("galaxies") & self.sigma.comes_from("galaxies")
+        fitted = self._mass_is_fitted & self.sigma.comes_from("galaxies")
         # In a fit, the two errors differ by the scatter of the relation.
         sigma, size = self.sigma.relative_error, self.m200.relative_error * self.relation.slope
         shared = (sigma**2 + size**2 - SIGMA_SCATTER**2) / np.where(fitted, 2 * sigma * size, 1)
@@ -128,8 +133,8 @@ class Groups:
             (self.relation.sigma(mass, self.hubble), mass_error * self.relation.slope),
         )
 
-    def use_fitted_mass(self, m200: Floats, error: Floats) -> None:
-        self._fitted_mass = Estimate(m200, error)
+    def use_fitted_mass(self, m200: Floats, error: Floats, source: str) -> None:
+        self._fitted_mass, self._fitted_source = Estimate(m200, error), source
         self.derive_sizes()
 
     def derive_sizes(self) -> None:
@@ -142,7 +147,7 @@ class Groups:
             for role in (f"m{name}", f"r{name}"):
                 if name != "200" and role in self._given:
                     self.r200.fill(*self._converted(role, edge), role)
-        self.r200.fill(*self._radius_of(self._fitted_mass), "galaxies")
+        self.r200.fill(*self._radius_of(self._fitted_mass), self._fitted_source)
         mass = self.relation.mass(self.sigma.value, self.hubble)
         from_sigma = Estimate(mass, mass * self.sigma.relative_error / self.relation.slope)
         self.r200.fill(*self._radius_of(from_sigma), "sigma")

@@ -13,14 +13,19 @@ from .surroundings import Shapes
 
 # It is sought inside R200, among the galaxies within this many sigma.
 _REACH = 4.0
+_NONE = (np.arange(0), np.empty(0), np.empty(0))
 _STEPS = 8
 _LEAST_SHARE = 0.2
 # Closer than this many widths, two Gaussians make one flat peak, as a real cluster's may be.
 _LEAST_GAP = 2.5
 # Two peaks must gain this much in ln L. One Gaussian passes in under 1% of groups, at any size.
 _LEAST_GAIN = 6.0
-# Less is asked if the galaxies as a whole miss the given redshift, and one of the peaks has it.
+# Less is asked if the galaxies as a whole miss the given redshift.
 _LEAST_GAIN_IF_OFF = 3.0
+# More is asked where a redshift limit skews the velocities.
+_LEAST_GAIN_AT_LIMIT = 15.0
+# Our peak must be within this many widths of a given redshift.
+_OUR_PEAK = 0.75
 # To miss is to be off by this many errors, and by this much of the spread.
 _OFF_ERRORS, _OFF_SPREAD = 3.0, 0.3
 
@@ -52,26 +57,27 @@ class Companions:
     def found(self) -> Bools:
         return np.isfinite(self._mean)
 
-    def search(self, found: Candidates, shapes: Shapes, unclaimed: Bools) -> None:
+    def search(self, found: Candidates, shapes: Shapes, unclaimed: Bools, at_limit: Bools) -> None:
         """Look among the candidates that are not more likely a rival's."""
         groups = found.groups
         speed = np.abs(found.dv - found.spread(shapes.mean[groups]))
         near = speed < found.spread(_REACH * shapes.sigma[groups])
         rows = np.flatnonzero(unclaimed & near & (found.radius < found.spread(shapes.r200[groups])))
         members = Segments(found.segments.group[rows], len(groups))
-        peaks = two_peaks(members, found.dv[rows], found.listed.z_error[groups])
+        peaks = two_peaks(members, found.dv[rows], found.listed.z_error[groups], at_limit)
         self.off_centre[groups] = peaks.off
         new = np.isfinite(peaks.other) & np.isnan(self._mean[groups])
         self._mean[groups[new]], self._ratio[groups[new]] = peaks.other[new], peaks.ratio[new]
         self._new.append((groups[new], peaks.ours[new], peaks.width[new]))
 
-    def split_new(self, posterior: Posterior) -> None:
-        """Cut each group down to its own peak, if its companion was not yet known to the fit."""
-        while self._new:
-            groups, mean, width = self._new.pop()
-            posterior.mean[groups] = mean
-            posterior.ln_sigma[groups] = posterior.size[groups] = np.log(width)
-            posterior.richness[groups] -= np.log1p(self._ratio[groups])
+    def split_new(self, posterior: Posterior) -> Ints:
+        """Cut down to its own peak each group whose companion is new, and say which they are."""
+        groups, mean, width = map(np.concatenate, zip(*self._new, _NONE, strict=True))
+        self._new.clear()
+        posterior.mean[groups] = mean
+        posterior.ln_sigma[groups] = posterior.size[groups] = np.log(width)
+        posterior.richness[groups] -= np.log1p(self._ratio[groups])
+        return groups
 
     def density(self, found: Candidates, shapes: Shapes) -> Floats | float:
         """Its galaxies per Mpc^2 and km/s at each candidate."""
@@ -82,7 +88,7 @@ class Companions:
         return found.spread(count) * shapes.density(found, np.nan_to_num(mean))
 
 
-def two_peaks(members: Segments, dv: Floats, z_error: Floats) -> Peaks:
+def two_peaks(members: Segments, dv: Floats, z_error: Floats, at_limit: Bools) -> Peaks:
     """Fit two Gaussians of one width to each group's velocities. Ours is the nearer to dV = 0."""
     n = np.maximum(members.sizes, 1)
     mean = members.sum(dv) / n
@@ -107,9 +113,10 @@ def two_peaks(members: Segments, dv: Floats, z_error: Floats) -> Peaks:
     other_share, width = np.where(ours_is_low, share, 1 - share), np.sqrt(within)
     error = np.hypot(np.sqrt(variance / np.maximum(n - 3, 1)), z_error)
     off = np.abs(mean) > np.maximum(_OFF_ERRORS * error, _OFF_SPREAD * np.sqrt(variance))
-    off &= n >= 2 * LEAST_MEMBERS
+    off &= (n >= 2 * LEAST_MEMBERS) & ~at_limit
     two = (
-        (gain > np.where(off & (np.abs(ours) < 0.75 * width), _LEAST_GAIN_IF_OFF, _LEAST_GAIN))
+        (gain > np.select([at_limit, off], [_LEAST_GAIN_AT_LIMIT, _LEAST_GAIN_IF_OFF], _LEAST_GAIN))
+        & (np.abs(ours) < np.hypot(_OUR_PEAK * width, 2 * z_error))
         & (high - low > _LEAST_GAP * width)
         & (n * np.minimum(share, 1 - share) >= np.maximum(LEAST_MEMBERS + 1, _LEAST_SHARE * n))
     )

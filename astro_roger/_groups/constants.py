@@ -15,15 +15,14 @@ CENTRAL_MPC = 0.01
 
 #: The background is free in bins this wide: the spread of pairwise velocities in the field.
 BACKGROUND_BIN_KMS = 300.0
-#: How evenly galaxies fill the bins: the shape of a gamma distribution. Fitted to the cones.
-BACKGROUND_EVENNESS = 0.5
 #: A bin's density leans on that of the bins within about this reach: 13 Mpc, or a wall's depth.
-BACKGROUND_REACH_KMS = 900.0
+WALL_KMS = 900.0
+#: How evenly galaxies fill the bins of a wall, and walls the field, as the shapes of gamma
+#: distributions. Chosen on the cones.
+BIN_EVENNESS, WALL_EVENNESS = 0.5, 0.15
 #: The background rises inwards as (R + core)^-slope, like galaxies' projected correlation function.
 #: Of the values tried on the cones, these gave the fewest phantoms.
 CLUSTERING_SLOPE, CLUSTERING_CORE_MPC = 0.8, 0.5
-#: The least background, per Mpc^2 and km/s. It is a tenth of the SDSS main sample's at z = 0.05.
-LEAST_BACKGROUND = 5e-6
 
 #: The scatter in ln sigma at a given mass. Fitted to the cones, beyond their sampling noise.
 SIGMA_SCATTER = 0.14
@@ -39,8 +38,8 @@ OUTLIER_SHARE = 0.02
 #: With nothing learned, sigma is log-normal: its median in km/s, and its scatter. Two scatters
 #: each way reach from a poor group to the largest clusters.
 BROAD_PRIOR = (450.0, 0.8)
-#: Carrying a group's id multiplies a galaxy's odds of membership by this, and lacking it divides
-#: them. The cones' group finder places four members in five rightly.
+#: Lacking a group's id divides a galaxy's odds of being its member by this. The cones' group
+#: finder places about four members in five rightly.
 ID_ODDS = 4.0
 
 #: Three velocities leave sigma uncertain by half, so this many are needed...

@@ -50,8 +50,8 @@ class Edges:
         return np.asarray(near + (far - near) * (place - inner))
 
     def near_a_limit(self, groups: Ints, mean: Floats, sigma: Floats) -> Bools:
-        """Whether a redshift limit, or the end of the search, skews these groups' velocities."""
-        low, high = self.velocity_limits(groups)
+        """Whether a redshift limit skews these groups' velocities."""
+        low, high = self.low[groups], self.high[groups]
         return np.asarray(np.minimum(mean - low, high - mean) < _SKEWING_SIGMAS * sigma)
 
     def rings_between(self, groups: Ints, inner: Floats, outer: Floats) -> tuple[Floats, Floats]:

@@ -34,8 +34,8 @@ from .surroundings import Background, Neighbours, Shapes
 Result = TypeVar("Result")
 
 _ROUNDS_STRONGER_FIRST, _ROUNDS_ALIKE = 3, 2
-# A group has settled once its sigma and its mean move by less than this share of sigma.
-_SETTLED = 0.2
+# A group has settled once ln R200 moves by less than this, and its mean by less than this in sigma.
+_SETTLED_R200, _SETTLED_MEAN = 0.2, 0.2
 _GROUPS_FOR_THE_PROFILE, _CLEAR_EVIDENCE = 300, 2.0
 _GROUPS_AT_ONCE = 1000
 
@@ -77,10 +77,16 @@ class Fit:
                 self._learn_population()
                 changing, learned_from = fitted, fitted.copy()
             self._weigh(changing)
-            self.companions.split_new(self.posterior)
+            split = self.companions.split_new(self.posterior)
             now = self.shapes()
-            moved = np.hypot(np.log(now.sigma / before.sigma), (now.mean - before.mean) / now.sigma)
-            changing = moved > _SETTLED
+            changing = np.abs(np.log(now.r200 / before.r200)) > _SETTLED_R200
+            changing |= np.abs(now.mean - before.mean) > _SETTLED_MEAN * now.sigma
+            changing[split] = True
+
+    @property
+    def mass_factor(self) -> float:
+        """On the relation's masses. A few groups cannot show which simulation they are like."""
+        return 1.0 if self.population is None else self.profile.mass_factor
 
     def shapes(self) -> Shapes:
         """Every group as last fitted."""
@@ -109,8 +115,8 @@ class Fit:
 
     def _fit_alone(self, found: Candidates) -> Ints:
         r200 = self._listed.r200(found.groups[:, None], SIGMA_NODES)
-        background = Background(found, np.ones(len(found.groups))).rough()
         mean = np.zeros(len(found.groups))
+        background = Background(found, mean + 1, mean + 500, mean).rough()
         self._likelihood[found.groups] = likelihood(found, self.profile, background, mean, r200)
         return found.groups
 
@@ -122,13 +128,13 @@ class Fit:
             self._listed.z_error[groups],
         )
         rivals = self.rivals(found, shapes, neighbours)
-        background, own = Background(found, r200).beside(shapes, rivals)
+        background, own = Background(found, r200, sigma, shapes.mean[groups]).beside(shapes, rivals)
         surroundings = rivals + background
         chance = own / (own + surroundings)
         self.expected_members[groups] = n_members = found.segments.sum(chance)
         at_limit = self._listed.edges.near_a_limit(groups, shapes.mean[groups], sigma)
         unclaimed = rivals < own + background
-        self.companions.search(found, shapes, unclaimed & found.segments.spread(~at_limit))
+        self.companions.search(found, shapes, unclaimed, at_limit)
 
         # The members' mean and the given redshift share the say, but a limit skews the mean.
         leeway = REDSHIFT_OFFSET**2 + (z_error / sigma) ** 2

@@ -60,7 +60,7 @@ class Profile:
 # Simulations differ, so a catalogue's profile is found between these two. Each has the shape of
 # one simulation's stacked hosts, and the widths for which the fit gives back their sigma.
 #: The galaxies that the models were trained on.
-CORED = Profile(core=1.5, slope=4.0, inner_width=1.21, outer_width=0.68)
+CORED = Profile(core=1.5, slope=4.0, inner_width=1.15, outer_width=0.8)
 #: The cones, where the relation makes hosts about a sixth too light.
 CUSPED = Profile(core=0.1, slope=2.2, inner_width=0.96, outer_width=0.88, mass_factor=1.12)
 #: All the training galaxies in a window, interlopers too. It is what an edge cuts into.

@@ -11,8 +11,8 @@ from .._definitions import Floats
 # The last galaxies are judged on the scale of the last this many, or of a fifth in a short list.
 _LAST_GALAXIES = 40
 _LEAST_GALAXIES = 30
-# A cliff must be e^5 times as likely as a tail. One Gaussian in a hundred passes, at one end.
-_LEAST_GAIN = 5.0
+# A cliff must be e^6 times as likely as a tail. One Gaussian in a hundred passes, at one end.
+_TESTS = ((4, 6.0), (2.5, 3.5), (1.5, 1.5))
 # This share of the galaxies may stray past a limit, as a few with corrected redshifts do.
 _STRAY_SHARE = 0.01
 
@@ -31,8 +31,8 @@ def _upper_limit(ascending: Floats) -> float:
     spans = z[ends] - z[ends + n_last]
     gaps = np.append(np.inf, -np.diff(z[ends]))
     for end in ends[(gaps > spans) & (spans > 0)]:
-        depth = (z[end] - z[end:]) / (4 * spans[end])
-        if _gain_of_a_cliff(depth[depth < 1]) > _LEAST_GAIN:
+        depth = (z[end] - z[end:]) / spans[end]
+        if all(_gain_of_a_cliff(depth[depth < reach] / reach) > gain for reach, gain in _TESTS):
             return float(z[end])
     return np.inf
 

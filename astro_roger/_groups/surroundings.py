@@ -9,12 +9,12 @@ from .candidates import Candidates, Listed
 from .constants import (
     APERTURE_MPC,
     BACKGROUND_BIN_KMS,
-    BACKGROUND_EVENNESS,
-    BACKGROUND_REACH_KMS,
+    BIN_EVENNESS,
     CLUSTERING_CORE_MPC,
     CLUSTERING_SLOPE,
-    LEAST_BACKGROUND,
     SEARCH_KMS,
+    WALL_EVENNESS,
+    WALL_KMS,
 )
 from .estimators import Segments
 from .likelihood import group_density, seen_count
@@ -23,8 +23,11 @@ from .profile import Profile
 
 _N_BINS = 2 * int(np.ceil(SEARCH_KMS / BACKGROUND_BIN_KMS)) + 1
 _BIN_EDGES = (np.arange(_N_BINS + 1) - _N_BINS / 2) * BACKGROUND_BIN_KMS
-_KERNEL = np.exp(-np.abs(_BIN_EDGES[1:, None] - _BIN_EDGES[1:]) / BACKGROUND_REACH_KMS, dtype="f4")
+_BIN_MIDDLES = _BIN_EDGES[1:] - BACKGROUND_BIN_KMS / 2
+_KERNEL = np.exp(-np.abs(_BIN_MIDDLES[:, None] - _BIN_MIDDLES) / WALL_KMS)
 _BACKGROUND_STEPS = 3
+# The outskirts begin no further out than this share of the aperture.
+_LARGEST_HOLE = 0.42
 
 
 @dataclass(frozen=True)
@@ -102,27 +105,42 @@ class Neighbours:
 
 
 class Background:
-    """Galaxies that thicken gently towards each group, in any numbers in each bin of velocity."""
+    """Galaxies that thicken gently towards each group, in any numbers in each bin of velocity.
 
-    def __init__(self, found: Candidates, r200: Floats) -> None:
-        self._found, edges = found, found.listed.edges
+    At a group's own velocity it is told from the group only outside R200, so it is counted there.
+    Where a bin has few galaxies it leans on the bins on either side, and they on the far field.
+    """
+
+    def __init__(self, found: Candidates, r200: Floats, sigma: Floats, mean: Floats) -> None:
+        self._found, edges, field = found, found.listed.edges, found.field_radius
         bins = (found.dv / BACKGROUND_BIN_KMS + _N_BINS / 2).astype(np.intp)
         self._cell: Ints = found.segments.group * _N_BINS + bins
         self._shape = _clustering(found.radius)
-        # In the core, the group and the background cannot be told apart.
-        inner = np.minimum(r200, found.field_radius) / 2
-        self._counted = (found.radius > found.spread(inner)).astype(np.float32)
+        # A field that ends inside 2 R200 has no outskirts to count.
+        inner = np.minimum(r200, APERTURE_MPC * _LARGEST_HOLE)
+        inner = np.where(field < 2 * inner, field, inner)
+        self._outer = (found.radius > found.spread(inner)).astype(np.float32)
 
-        rings, areas = edges.rings_between(found.groups, inner, found.field_radius)
-        area = np.maximum((areas * _clustering(rings)).sum(axis=1, keepdims=True), 0.1)
+        def area(*radii: Floats) -> Floats:
+            rings, areas = edges.rings_between(found.groups, *radii)
+            return np.asarray((areas * _clustering(rings)).sum(axis=1))
+
         low, high = edges.velocity_limits(found.groups)
-        volumes = area * np.diff(np.clip(_BIN_EDGES, low[:, None], high[:, None]))
+        widths = np.diff(np.clip(_BIN_EDGES, low[:, None], high[:, None]))
+        volumes = area(inner, field)[:, None] * widths
         self._volume = volumes.astype(np.float32).take(self._cell)
-        self._wider_volume = np.maximum(volumes @ _KERNEL, 1).astype(np.float32).take(self._cell)
+        self._wider_volume = (volumes @ _KERNEL).astype(np.float32).take(self._cell)
+
+        # The far field is judged by how many bins are empty, which another cluster hardly changes.
+        far = (widths > 0) & (np.abs(_BIN_MIDDLES - mean[:, None]) > WINDOW * sigma[:, None])
+        filled = far & (np.bincount(self._cell, minlength=far.size).reshape(far.shape) > 0)
+        share_filled = (filled.sum(axis=1) + 0.5) / (np.maximum(far.sum(axis=1), _N_BINS / 2) + 1)
+        volume = np.maximum(area(0 * field, field), 0.1) * BACKGROUND_BIN_KMS
+        self._far_field = found.spread(-np.log1p(-share_filled) / volume)
 
     def rough(self) -> Floats:
         """The density at each candidate, before anything is known of the group."""
-        return self._given(self._counted / 2)
+        return self._given(self._outer / 2)
 
     def beside(self, shapes: Shapes, rivals: Floats) -> tuple[Floats, Floats]:
         """Fit it together with the group's N. Gives its density and the group's."""
@@ -134,21 +152,21 @@ class Background:
         for _ in range(_BACKGROUND_STEPS):
             own = found.spread(count) * density
             total = own + rivals + background
-            background = self._given(self._counted * background / total)
+            background = self._given(self._outer * background / total)
             count = found.segments.sum_rows(own / total) / seen
         return background, own
 
     def _given(self, share: Floats) -> Floats:
-        """The density at each candidate, if this ``share`` of each one is background.
-
-        It comes from the other galaxies in its bin, and leans on the bins on either side.
-        """
+        """The density at each candidate, if this ``share`` of each of the others is background."""
         counts = np.bincount(self._cell, share, len(self._found.groups) * _N_BINS)
-        counts = counts.astype(np.float32).reshape(-1, _N_BINS)
-        wider = np.maximum((counts @ _KERNEL).take(self._cell) - share, 0)
-        mean = wider / self._wider_volume + LEAST_BACKGROUND
-        others = counts.take(self._cell) - share + BACKGROUND_EVENNESS
-        return np.asarray(self._shape * others / (self._volume + BACKGROUND_EVENNESS / mean))
+        counts, density = counts.reshape(-1, _N_BINS), self._far_field
+        for count, volume, lean in (
+            (counts @ _KERNEL, self._wider_volume, WALL_EVENNESS),
+            (counts, self._volume, BIN_EVENNESS),
+        ):
+            others = count.astype(np.float32).take(self._cell) - share
+            density = (others + lean) / (volume + lean / density)
+        return np.asarray(self._shape * density)
 
 
 def _clustering(radius: Floats) -> Floats:

@@ -15,6 +15,7 @@ from .._groups.constants import CENTRAL_MPC, SIGMA_SCATTER
 from .._groups.edges import Edges
 from .._groups.frames import into_frame
 from .._groups.redshift_limits import redshift_limits
+from .._groups.repeats import is_repeat
 from .._tables.galaxies import Galaxies, GalaxyReader
 from .options import CatalogueOptions, footprint_of, z_limits_of
 
@@ -102,6 +103,10 @@ class Census:
         return self._edges(found.sample, groups, groups.located & ~groups.skipped)
 
     def _edges(self, sample: Floats, groups: Groups, wanted: Bools) -> Edges:
+        ra, dec, z, _ = sample
+        # Repeated spectra would make the last few galaxies look like a cliff.
+        east, zeros = ra * np.cos(np.radians(dec)), np.zeros(len(z), dtype=np.intp)
+        sample = sample[:, ~is_repeat(zeros, east, dec, C_KMS * z, 0 * z)]
         rows = np.flatnonzero(wanted)
         centres = groups.ra.value[rows], groups.dec.value[rows], groups.distance[rows]
         if self._footprint is None:

@@ -1,7 +1,7 @@
 """Each group's sigma, mass and redshift, from the galaxies round it."""
 
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -37,6 +37,8 @@ class Measurement:
     #: Whether there is a second peak in velocity, and whether the galaxies miss a given redshift.
     second_peak: Bools
     off_centre: Bools
+    #: Whether the catalogue taught how mass goes with richness, or it follows from sigma alone.
+    learned: bool
     mass_factor: float
     #: What was learned from the catalogue, in words.
     summary: str
@@ -59,7 +61,7 @@ def measure(
     z = np.where(groups.located & ~groups.skipped, groups.z.value, np.nan)
     z_error = np.where(rough_z, np.inf, np.nan_to_num(C_KMS * groups.z.error / (1 + z)))
     ra, dec, distance = groups.ra.value, groups.dec.value, groups.distance
-    has_ids = (groups.n_with_id > 0) & (not only_own)
+    has_ids, n_near = np.zeros(len(z), dtype=bool), np.zeros(len(z))
     listed = Listed(ra, dec, z, distance, groups.hubble, z_error, has_ids, groups.relation, edges)
     windows = Windows(
         ra, dec, z, constants.APERTURE_MPC / distance, np.full(len(z), constants.SEARCH_KMS)
@@ -67,8 +69,11 @@ def measure(
     pick = partial(_candidates, windows, z, only_own)
     with closing(Pile()) as pile:
         for batch in gather(chunks, reader, pick, len(groups), windows.block_rows):
+            n_near += np.bincount(batch["group"], batch["group"] == batch["own_group"], len(z))
             for run in thread_map(partial(tidied, listed=listed), in_runs(batch)):
                 pile.append(run)
+        # Ids that are mostly far from their group are from some other catalogue.
+        listed = replace(listed, has_ids=n_near > groups.n_with_id / 2)
         fit = Fit(pile, listed, _given(groups))
         fit.run()
         members = find_members(fit, listed, groups.r200.value, everyone=only_own, keep=keep_members)
@@ -79,7 +84,8 @@ def measure(
         expected_members=fit.expected_members,
         second_peak=fit.companions.found,
         off_centre=fit.companions.off_centre,
-        mass_factor=fit.profile.mass_factor,
+        learned=fit.population is not None,
+        mass_factor=fit.mass_factor,
         summary=_summary(fit),
     )
 
@@ -132,7 +138,8 @@ def adopt(measured: Measurement, groups: Groups, rough_z: Bools, sigma_from: str
     if sigma_from != "mass":
         groups.sigma.fill(sigma, sigma * error, "galaxies")
         groups.n_members = np.where(lacks_sigma, members.count * trusted, groups.n_members)
-    groups.use_fitted_mass(mass, mass * size_error / groups.relation.slope)
+    source = "galaxies" if measured.learned or sigma_from in ("biweight", "mass") else "sigma"
+    groups.use_fitted_mass(mass, mass * size_error / groups.relation.slope, source)
 
     disturbed = measured.second_peak | measured.off_centre
     groups.measured_flags[lacks_sigma & trusted & disturbed] |= GroupFlag.NOT_ISOLATED.value
@@ -141,8 +148,9 @@ def adopt(measured: Measurement, groups: Groups, rough_z: Bools, sigma_from: str
 def _trusted(measured: Measurement) -> Bools:
     """Where the fit found a group, and not a few strays, the field or one repeated redshift."""
     found, members = measured.posterior, measured.members
-    enough = (members.count >= constants.LEAST_MEMBERS) & (members.biweight > 0)
-    enough &= measured.expected_members > constants.LEAST_MEMBERS / 2
+    expected = measured.expected_members
+    enough = np.maximum(members.count, expected) >= constants.LEAST_MEMBERS
+    enough &= (expected > constants.LEAST_MEMBERS / 2) & (members.biweight != 0)
     told_by_richness = (members.count >= 2) & (found.size_error < constants.RICHNESS_PRECISION)
     told_by_richness &= members.count < 2 * constants.LEAST_MEMBERS
     return np.asarray(

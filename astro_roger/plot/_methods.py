@@ -15,6 +15,11 @@ _ERRORS = {
     "averaged": "The probabilities were averaged over the errors of the hosts' properties.",
     "ignored": "The errors of the hosts' properties were not propagated.",
 }
+_SIGMAS = {
+    "best": ", by a likelihood fit of each group in its surroundings",
+    "biweight": ", as the biweight scale of the members inside R200",
+    "members": ", by a likelihood fit to each group's listed members",
+}
 _CORRECTIONS = {
     "likelihood": "corrected for misclassification by a likelihood fit to the galaxies' "
     "probabilities",
@@ -57,10 +62,11 @@ def _classification(meta: Mapping[str, Any]) -> list[str]:
         )
     sources = str(meta.get("RG_GRPS"))
     if re.search(r"sigma:[^;]*from galaxies", sources):
+        how = _SIGMAS.get(meta.get("RG_SIGMA", ""), "")
         sentences.append(
-            "Velocity dispersions that were not given were measured from the galaxies."
+            f"Velocity dispersions that were not given were measured from the galaxies{how}."
         )
-    if re.search(r"sigma:[^;]*from [mr]|from sigma", sources):
+    if re.search(r"sigma:[^;]*from [mr]|from sigma|m200:[^;]*from galaxies", sources):
         sentences.append(f"Sigma and M200 were linked by the relation {meta.get('RG_RELAT')}.")
     if "RG_MINM" in meta:
         sentences.append(f"The model was extended to hosts down to log M200 = {meta['RG_MINM']}.")
