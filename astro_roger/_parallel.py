@@ -3,7 +3,9 @@
 import os
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any, TypeVar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -25,6 +27,19 @@ def thread_map(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Re
         return [work(task) for task in tasks]
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, tasks))
+
+
+def serial_algebra() -> AbstractContextManager[object]:
+    """Keep BLAS to one thread, since its own only get in the way of ours on small matrices."""
+    limit: AbstractContextManager[object] = _thread_pools().limit(limits=1, user_api="blas")
+    return limit
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def one_ahead(results: Iterator[Result]) -> Generator[Result, None, None]:

@@ -7,16 +7,19 @@ from functools import cached_property
 import numpy as np
 
 from .._definitions import C_KMS, Bools, Floats, Ints
-from . import halos
-from .constants import APERTURE_MPC, CENTRAL_MPC, ID_ODDS
+from .._tables.galaxies import Galaxies
+from . import halos, sky
+from .constants import APERTURE_MPC, CENTRAL_MPC
 from .edges import Edges
 from .estimators import Segments
 from .matching import Windows
-from .pile import Records, records
+from .pile import Records, only, records
 from .repeats import is_repeat
 
 # A redshift less sure than this, in km/s, is no use for a dispersion.
 _LARGEST_DV_ERROR = 1000.0
+# Most of the galaxies this near the centre of a cluster are its members.
+_NEAR_MPC, _NEAR_KMS = 1.0, 1000.0
 _RUN_ROWS = 25_000
 # Few fields are smaller, and a tight pair in an empty sky is not the middle of a tiny one.
 _SMALLEST_FIELD_MPC = 0.5
@@ -33,8 +36,8 @@ class Listed:
     hubble: Floats
     #: The error on ``z`` in km/s. It is infinite where ``z`` is only a first guess.
     z_error: Floats
-    #: Whether the galaxies' ids are evidence on the group's members.
-    has_ids: Bools
+    #: The chance that a member lacks its group's id. It is 1 where ids say nothing.
+    without_id: Floats
     relation: halos.Relation
     edges: Edges
 
@@ -45,40 +48,50 @@ class Listed:
 
     def id_odds(self, groups: Ints, own_group: Ints) -> Floats:
         """What the galaxies' ids do to their odds of being members of ``groups``."""
-        odds = np.where(own_group == groups, np.float32(1), np.float32(1 / ID_ODDS))
-        return np.where(self.has_ids[groups], odds, np.float32(1))
+        return np.where(own_group == groups, np.float32(1), self.without_id[groups])
 
 
 def candidate_records(
-    windows: Windows,
-    group_z: Floats,
-    positions: tuple[Floats, Floats, Floats],
-    z_err: Floats | None,
-    own_group: Ints | None,
-    first_row: int,
-    *,
-    only_own: bool,
+    windows: Windows, listed: Listed, galaxies: Galaxies, *, only_own: bool
 ) -> Iterator[Records]:
     """A record for each galaxy in each window. With ``only_own``, it must carry the group's id."""
-    ra, dec, z = positions
-    for pairs in windows.pairs(ra, dec, z):
+    for pairs in windows.pairs(galaxies.ra, galaxies.dec, galaxies.z):
         group, row = pairs.group, pairs.row
-        own = np.full(len(row), -1) if own_group is None else own_group[row]
-        dv_error = np.zeros(len(row))
-        if z_err is not None:
-            dv_error = np.nan_to_num(C_KMS * z_err[row] / (1 + group_z[group]))
-        use = (dv_error <= _LARGEST_DV_ERROR) & (own == group if only_own else True)
-        use = slice(None) if use.all() else use
-        yield records(
-            group[use],
-            own_group=own[use].astype(np.int32),
-            row=row[use] + first_row,
-            ra=ra[row[use]],
-            dec=dec[row[use]],
-            dv=pairs.dv[use],
-            angle=pairs.angle[use].astype(np.float32),
-            dv_variance=(dv_error[use] ** 2).astype(np.float32),
+        own = np.full(len(row), -1) if galaxies.own_group is None else galaxies.own_group[row]
+        dv_error = np.zeros(len(row), dtype=np.float32)
+        if galaxies.z_err is not None:
+            dv_error[:] = np.nan_to_num(C_KMS * galaxies.z_err[row] / (1 + listed.z[group]))
+        east, north = sky.offsets(
+            galaxies.ra[row], galaxies.dec[row], listed.ra[group], listed.dec[group]
         )
+        found = records(
+            group,
+            own_group=own.astype(np.int32),
+            row=row + galaxies.first_row,
+            dv=pairs.dv,
+            dv_variance=dv_error**2,
+            angle=pairs.angle.astype(np.float32),
+            east=east,
+            north=north,
+        )
+        found = only(found, found["dv_variance"] <= _LARGEST_DV_ERROR**2)
+        yield only(found, found["own_group"] == found["group"]) if only_own else found
+
+
+def id_counts(batch: Records, listed: Listed) -> Floats:
+    """For each group: the candidates with its id, those of them near its centre, and all near it."""
+    group, n_groups = batch["group"], len(listed.z)
+    own = group == batch["own_group"]
+    near = (batch["angle"] * listed.distance[group] < _NEAR_MPC) & (np.abs(batch["dv"]) < _NEAR_KMS)
+    return np.array([np.bincount(group, which, n_groups) for which in (own, own & near, near)])
+
+
+def chance_without_id(counts: Floats, n_with_id: Ints) -> Floats:
+    """How often a member lacks its group's id, from `id_counts`. A finder splits rich clusters."""
+    in_aperture, near_with_id, near = counts
+    # Ids that are mostly far from their group are from some other catalogue.
+    fitting = in_aperture > n_with_id / 2
+    return np.where(fitting, 1 - near_with_id / (near + 2), 1).astype(np.float32)
 
 
 def in_runs(batch: Records) -> list[Records]:
@@ -92,8 +105,8 @@ def tidied(run: Records, listed: Listed) -> Records:
     """The run without repeated spectra or galaxies past a limit, in order of group and ``dv``."""
     group = run["group"].astype(np.intp)
     local, dv = group - group[0], run["dv"].copy()
-    east = ((run["ra"] - listed.ra[group] + 180) % 360 - 180) * np.cos(np.radians(run["dec"]))
-    keep = ~is_repeat(local, east, run["dec"] - listed.dec[group], dv, run["dv_variance"])
+    east, north = (np.degrees(run[axis], dtype=float) for axis in ("east", "north"))
+    keep = ~is_repeat(local, east, north, dv, run["dv_variance"])
     # Rounding must not cost the galaxy that marks the limit.
     keep &= (dv > listed.edges.low[group] - 1e-3) & (dv < listed.edges.high[group] + 1e-3)
     rows = np.flatnonzero(keep)
@@ -124,7 +137,7 @@ class Candidates:
     def only(self, wanted: Bools) -> tuple["Candidates", Bools]:
         """The candidates of the ``wanted`` among ``groups``, and which rows they are."""
         rows = wanted[self.segments.group]
-        return Candidates(self.rows[rows], self.listed), rows
+        return Candidates(only(self.rows, rows), self.listed), rows
 
     @cached_property
     def field_radius(self) -> Floats:

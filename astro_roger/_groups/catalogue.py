@@ -205,7 +205,7 @@ class Groups:
         return flags
 
     def _crowded(self) -> Bools:
-        """The papers' isolation test, in projection."""
+        """The papers' isolation test, with their sphere stretched along the line of sight."""
         crowded = np.zeros(len(self), dtype=bool)
         if len(self) > 1:
             mass, z = self.m200.value, np.where(self.located, self.z.value, np.nan)
@@ -213,5 +213,7 @@ class Groups:
             windows = self.windows(*reach)
             for pairs in windows.pairs(self.ra.value, self.dec.value, z):
                 heavy = mass[pairs.row] > ISOLATION_MASS_RATIO * mass[pairs.group]
-                crowded[pairs.group[heavy & (pairs.row != pairs.group)]] = True
+                across = pairs.angle * (self.distance / reach[0])[pairs.group]
+                near = across**2 + (pairs.dv / reach[1][pairs.group]) ** 2 < 1
+                crowded[pairs.group[heavy & near & (pairs.row != pairs.group)]] = True
         return crowded

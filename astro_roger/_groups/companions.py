@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._definitions import Bools, Floats, Ints
+from .._definitions import WINDOW, Bools, Floats, Ints
 from .candidates import Candidates
 from .constants import LEAST_MEMBERS
 from .estimators import Segments
@@ -53,9 +53,9 @@ class Companions:
         #: Whether the galaxies as a whole miss the group's given redshift.
         self.off_centre = np.zeros(n_groups, dtype=bool)
 
-    @property
-    def found(self) -> Bools:
-        return np.isfinite(self._mean)
+    def overlapping(self, posterior: Posterior) -> Bools:
+        """Where the companion's window overlaps the group's."""
+        return np.abs(self._mean - posterior.mean) < 2 * WINDOW * np.exp(posterior.ln_sigma)
 
     def search(self, found: Candidates, shapes: Shapes, unclaimed: Bools, at_limit: Bools) -> None:
         """Look among the candidates that are not more likely a rival's."""

@@ -23,24 +23,27 @@ BIN_EVENNESS, WALL_EVENNESS = 0.5, 0.15
 #: The background rises inwards as (R + core)^-slope, like galaxies' projected correlation function.
 #: Of the values tried on the cones, these gave the fewest phantoms.
 CLUSTERING_SLOPE, CLUSTERING_CORE_MPC = 0.8, 0.5
+#: No field is emptier than this, per Mpc^2 and km/s: a few per cent of the cones' mean. With less,
+#: strays widen the labelled groups that have 20 galaxies by 5%.
+LEAST_BACKGROUND = 1e-5
 
 #: The scatter in ln sigma at a given mass. Fitted to the cones, beyond their sampling noise.
 SIGMA_SCATTER = 0.14
 #: The error in ln sigma that no number of galaxies removes, as the line of sight is one of many.
 #: Fitted so that the errors cover the truth for 400 labelled galaxies a group.
-SIGMA_ERROR_FLOOR = 0.06
+SIGMA_ERROR_FLOOR = 0.05
 #: The error in ln M200 of a mass that comes without one: 0.2 dex, as is usual for group masses.
 UNSTATED_MASS_ERROR = 0.46
 #: A given redshift is off the members' mean by this many sigma, as a central galaxy's is.
 REDSHIFT_OFFSET = 0.25
 #: The share of groups for which a prior, or a given value, is simply wrong.
 OUTLIER_SHARE = 0.02
+#: The share of groups whose richness says nothing, in a catalogue where the rest's does. A larger
+#: one lets a few light groups in the cones pass the whole line of sight off as a cluster.
+ODD_RICHNESS_SHARE = 1e-4
 #: With nothing learned, sigma is log-normal: its median in km/s, and its scatter. Two scatters
 #: each way reach from a poor group to the largest clusters.
 BROAD_PRIOR = (450.0, 0.8)
-#: Lacking a group's id divides a galaxy's odds of being its member by this. The cones' group
-#: finder places about four members in five rightly.
-ID_ODDS = 4.0
 
 #: Three velocities leave sigma uncertain by half, so this many are needed...
 LEAST_MEMBERS = 4
@@ -51,4 +54,4 @@ VAGUE_MASS_ERROR = 0.65
 #: Members are within this many sigma of the mean: three times the spread that an observer sees.
 MEMBER_SIGMAS = 3.2
 #: A neighbour within this many sigma is taken to be at the group's distance. Fitted to the cones.
-ISOLATION_SIGMAS = 2.0
+ISOLATION_SIGMAS = 1.0

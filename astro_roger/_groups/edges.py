@@ -14,7 +14,7 @@ from .profile import Profile
 #: redshift limit within about 2.5 sigma.
 MOST_UNSEEN = 0.01
 _SKEWING_SIGMAS = 2.5
-_STEPS = np.linspace(0, 1, 21) ** 1.5
+_STEPS = np.linspace(0, 1, 13) ** 1.5
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ from .candidates import Candidates, Listed
 from .companions import Companions
 from .constants import LEAST_MEMBERS, REDSHIFT_OFFSET
 from .likelihood import SIGMA_NODES, Likelihood, likelihood, likelihood_for_any_mean
-from .pile import Pile
+from .pile import Pile, joined, only
 from .population import Population, evenly_by, learn_population
 from .posterior import Given, Posterior, posterior
 from .profile import CORE, blend, cuspiness_of
@@ -36,7 +36,7 @@ Result = TypeVar("Result")
 _ROUNDS_STRONGER_FIRST, _ROUNDS_ALIKE = 3, 2
 # A group has settled once ln R200 moves by less than this, and its mean by less than this in sigma.
 _SETTLED_R200, _SETTLED_MEAN = 0.2, 0.2
-_GROUPS_FOR_THE_PROFILE, _CLEAR_EVIDENCE = 300, 2.0
+_GROUPS_FOR_THE_PROFILE, _CLEAR_EVIDENCE = 300, 0.0
 _GROUPS_AT_ONCE = 1000
 
 
@@ -67,8 +67,8 @@ class Fit:
         changing, learned_from = fitted, np.zeros_like(fitted)
         for number in range(_ROUNDS_STRONGER_FIRST + _ROUNDS_ALIKE):
             before = self.shapes()
-            strength = self.posterior.evidence if number < _ROUNDS_STRONGER_FIRST else None
-            neighbours = Neighbours(self._listed, before, strength)
+            alike = number >= _ROUNDS_STRONGER_FIRST
+            neighbours = Neighbours(self._listed, before, self.posterior.evidence, alike=alike)
             changing = changing | neighbours.crowded
             self.map(partial(self._refit, before, neighbours), changing)
 
@@ -103,8 +103,8 @@ class Fit:
         """``work`` on the candidates of the ``wanted`` groups, a run at a time on every core."""
 
         def on_runs(numbers: slice) -> list[Result]:
-            runs = list(map(self._pile.read, range(len(self._pile))[numbers]))
-            rows = np.concatenate([run.compress(wanted[run["group"]]) for run in runs])
+            runs = map(self._pile.read, range(len(self._pile))[numbers])
+            rows = joined([only(run, wanted[run["group"]]) for run in runs])
             return [work(Candidates(rows, self._listed))] if len(rows) else []
 
         if not (len(self._pile) and wanted.any()):
@@ -138,14 +138,16 @@ class Fit:
 
         # The members' mean and the given redshift share the say, but a limit skews the mean.
         leeway = REDSHIFT_OFFSET**2 + (z_error / sigma) ** 2
-        freedom = np.where(at_limit, 0, n_members / np.maximum(n_members + 1 / leeway, 1e-6))
+        freedom = np.where(
+            at_limit & np.isfinite(z_error), 0, n_members / np.maximum(n_members + 1 / leeway, 1e-6)
+        )
         mean = freedom * found.segments.sum(chance * found.dv) / np.maximum(n_members, 1e-6)
         result = likelihood(found, self.profile, surroundings, mean, r200[:, None])
         # A mean that was fitted leaves one velocity fewer to tell sigma.
         result.log[:] += freedom[:, None] * np.log(SIGMA_NODES / sigma[:, None])
         self._likelihood[groups] = result
 
-        if (adrift := at_limit & np.isinf(z_error)).any():
+        if (adrift := at_limit & np.isinf(z_error) & (n_members > LEAST_MEMBERS)).any():
             some, rows = found.only(adrift)
             self._likelihood[some.groups] = likelihood_for_any_mean(
                 some,
@@ -174,7 +176,7 @@ class Fit:
     def _learn_profile(self) -> None:
         """Blend the profiles to suit the clear groups that have no stronger neighbour."""
         evidence, shapes = self.posterior.evidence, self.shapes()
-        crowded = Neighbours(self._listed, shapes, evidence).crowded
+        crowded = Neighbours(self._listed, shapes, evidence, alike=False).crowded
         groups = np.flatnonzero((evidence > _CLEAR_EVIDENCE) & ~crowded)
         wanted = np.zeros(len(evidence), dtype=bool)
         wanted[evenly_by(evidence, groups, _GROUPS_FOR_THE_PROFILE)] = True

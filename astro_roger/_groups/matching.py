@@ -112,21 +112,16 @@ class Windows:
             dv = C_KMS * (z[place] - z_group) / (1 + z_group)
             near = np.flatnonzero(np.abs(dv) <= self._dv[group])
             group, place, dv = group[near], place[near], dv[near]
-            angle = self.separation(group, ra[place], dec[place])
+            angle = self._separation(group, ra[place], dec[place])
             inside = np.flatnonzero(angle <= self._angle[group])
             yield Pairs(group[inside], rows[place[inside]], angle[inside], dv[inside])
 
-    def separation(self, group: Ints, ra: Floats, dec: Floats) -> Floats:
+    def _separation(self, group: Ints, ra: Floats, dec: Floats) -> Floats:
         """The angle from each group's centre, in radians."""
-        return separation(ra, dec, self._ra[group], self._dec[group], self._cos_dec[group])
-
-
-def separation(ra: Floats, dec: Floats, ra0: Floats, dec0: Floats, cos_dec0: Floats) -> Floats:
-    """The angle in radians between positions in degrees."""
-    half = np.pi / 360
-    across = np.sin((ra - ra0) * half) ** 2 * cos_dec0
-    haversine = np.sin((dec - dec0) * half) ** 2 + across * np.cos(2 * half * dec)
-    return np.asarray(2 * np.arcsin(np.sqrt(np.minimum(haversine, 1))))
+        half = np.pi / 360
+        across = np.sin((ra - self._ra[group]) * half) ** 2 * self._cos_dec[group]
+        haversine = np.sin((dec - self._dec[group]) * half) ** 2 + across * np.cos(2 * half * dec)
+        return np.asarray(2 * np.arcsin(np.sqrt(np.minimum(haversine, 1))))
 
 
 def spans(start: Ints, stop: Ints) -> tuple[Ints, Ints]:

@@ -29,7 +29,7 @@ def find_members(
 ) -> Members:
     """Members are inside R200 and about 3 sigma, and are not more likely another group's."""
     shapes, n_groups = fit.shapes(), len(listed.z)
-    neighbours = Neighbours(listed, shapes, None)
+    neighbours = Neighbours(listed, shapes, fit.posterior.evidence, alike=True)
     fitted_r200 = shapes.r200 * np.cbrt(fit.mass_factor)
     r200 = np.where(np.isnan(given_r200), fitted_r200, given_r200)
     members = Members(np.zeros(n_groups, dtype=np.intp), *np.full((2, n_groups), np.nan), [])

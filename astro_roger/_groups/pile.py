@@ -10,7 +10,7 @@ from typing import IO, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .._definitions import Ints
+from .._definitions import Bools, Ints
 
 Records: TypeAlias = NDArray[np.void]
 
@@ -28,6 +28,17 @@ def records(group: Ints, **fields: NDArray[Any]) -> Records:
     for name, values in fields.items():
         rows[name] = values[order]
     return rows
+
+
+def only(rows: Records, wanted: Bools) -> Records:
+    return rows if wanted.all() else rows.compress(wanted)
+
+
+def joined(pieces: list[Records]) -> Records:
+    if len(pieces) == 1:
+        return pieces[0]
+    # As plain bytes, they are copied several times faster than field by field.
+    return np.concatenate([piece.view(np.uint8) for piece in pieces]).view(pieces[0].dtype)
 
 
 class Pile:
@@ -81,4 +92,4 @@ def whole_groups(pieces: Iterable[Records], n_groups: int) -> Iterator[Records]:
         cuts = before.searchsorted(np.arange(0, before[-1], _BATCH_ROWS), "right") - 1
         for first, stop in pairwise([*np.unique(cuts), len(marks) - 1]):
             spans = (slice(start[first], start[stop]) for start in starts)
-            yield np.concatenate([pile.read(*numbered) for numbered in enumerate(spans)])
+            yield joined([pile.read(*numbered) for numbered in enumerate(spans)])

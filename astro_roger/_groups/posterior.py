@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from .._definitions import Floats, Ints
-from .constants import OUTLIER_SHARE, SIGMA_SCATTER
+from .constants import ODD_RICHNESS_SHARE, OUTLIER_SHARE, SIGMA_SCATTER
 from .likelihood import Likelihood
 from .population import LN_SIGMA, Population, broad_prior, interpolated, normal
 
@@ -60,14 +60,16 @@ def posterior(
         weight *= broad_prior(LN_SIGMA)
     else:
         predicted = population.size(groups, fine)
-        factor, size, variance = _weighed(size, variance, *predicted, broad_prior(LN_SIGMA))
+        factor, size, variance = _weighed(
+            size, variance, *predicted, ODD_RICHNESS_SHARE * broad_prior(LN_SIGMA)
+        )
         weight *= factor
 
     if len(rows := np.flatnonzero(np.isfinite(given.size[groups]))):
         value, error = _columns(given.size[groups[rows]], given.size_error[groups[rows]])
         size = size.copy()
         factor, size[rows], variance[rows] = _weighed(
-            size[rows], variance[rows], value, error**2, broad_prior(value)
+            size[rows], variance[rows], value, error**2, OUTLIER_SHARE * broad_prior(value)
         )
         weight[rows] *= factor
     if len(rows := np.flatnonzero(np.isfinite(given.ln_sigma[groups]))):
@@ -87,7 +89,7 @@ def posterior(
         *moments(size, variance),
         *moments(fine.mean, fine.mean_variance),
         richness=(weight * fine.richness).sum(axis=1),
-        evidence=likelihood.log.max(axis=1) + np.log(total),
+        evidence=likelihood.log.max(axis=1) + np.log(total * (LN_SIGMA[1] - LN_SIGMA[0])),
     )
 
 
@@ -97,7 +99,7 @@ def _weighed(
     """How likely a ``value`` for the size is, and the size and variance that then follow."""
     offset, both = value - size, variance + value_variance
     if_right = normal(offset, both)
-    likely = if_right + OUTLIER_SHARE * if_wrong
+    likely = if_right + if_wrong
     right, gain = if_right / likely, variance / both
     shift = gain * offset
     variance = variance * (1 - right * gain) + right * (1 - right) * shift**2

@@ -11,8 +11,12 @@ from .._definitions import Floats
 # The last galaxies are judged on the scale of the last this many, or of a fifth in a short list.
 _LAST_GALAXIES = 40
 _LEAST_GALAXIES = 30
-# A cliff must be e^6 times as likely as a tail. One Gaussian in a hundred passes, at one end.
-_TESTS = ((4, 6.0), (2.5, 3.5), (1.5, 1.5))
+# Over each of these depths, in spans of the last galaxies, a cliff must gain this much in ln L.
+# One Gaussian in a hundred then passes at one end. The short depths rule out a second cluster.
+_DEPTHS_AND_GAINS = ((4, 6.0), (2.5, 3.5), (1.5, 1.5))
+# A limit that was set in another frame is blurred. But no cluster's tail is as short as this, in
+# redshift (150 km/s) and as a share of the whole list's interquartile range.
+_SHORTEST_TAIL, _SHORTEST_SHARE = 5e-4, 0.1
 # This share of the galaxies may stray past a limit, as a few with corrected redshifts do.
 _STRAY_SHARE = 0.01
 
@@ -30,9 +34,13 @@ def _upper_limit(ascending: Floats) -> float:
     ends = np.arange(1 + int(_STRAY_SHARE * len(z)))
     spans = z[ends] - z[ends + n_last]
     gaps = np.append(np.inf, -np.diff(z[ends]))
+    shortest_tail = min(_SHORTEST_TAIL, _SHORTEST_SHARE * (z[len(z) // 4] - z[3 * len(z) // 4]))
     for end in ends[(gaps > spans) & (spans > 0)]:
         depth = (z[end] - z[end:]) / spans[end]
-        if all(_gain_of_a_cliff(depth[depth < reach] / reach) > gain for reach, gain in _TESTS):
+        if (n_last == _LAST_GALAXIES and spans[end] < shortest_tail) or all(
+            _gain_of_a_cliff(depth[depth < reach] / reach) > gain
+            for reach, gain in _DEPTHS_AND_GAINS
+        ):
             return float(z[end])
     return np.inf
 

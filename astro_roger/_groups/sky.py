@@ -12,13 +12,14 @@ def unit_vectors(ra: Floats, dec: Floats) -> Floats:
 
 
 def offsets(ra: Floats, dec: Floats, ra0: Floats, dec0: Floats) -> tuple[Floats, Floats]:
-    """East and north of a centre, in the projection that keeps angles from it true."""
-    along, lat, lat0 = np.radians(ra - ra0), np.radians(dec), np.radians(dec0)
-    sin, across = np.sin(lat), np.cos(lat) * np.cos(along)
-    east, north = np.cos(lat) * np.sin(along), np.cos(lat0) * sin - np.sin(lat0) * across
-    sine = np.hypot(east, north)
-    stretch = np.arctan2(sine, np.sin(lat0) * sin + np.cos(lat0) * across) / np.maximum(sine, 1e-15)
-    return east * stretch, north * stretch
+    """East and north of a nearby centre, on the plane that touches the sky there."""
+    # Only differences need double precision, and single is several times faster.
+    along, up, lat, lat0 = (
+        (degrees * (np.pi / 180)).astype(np.float32)
+        for degrees in (ra - ra0 - 360 * np.rint((ra - ra0) / 360), dec - dec0, dec, dec0)
+    )
+    cos_lat = np.cos(lat)
+    return cos_lat * np.sin(along), np.sin(up) + 2 * cos_lat * np.sin(lat0) * np.sin(along / 2) ** 2
 
 
 def moved(ra: Floats, dec: Floats, bearing: Floats, angle: Floats) -> tuple[Floats, Floats]:

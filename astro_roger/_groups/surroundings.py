@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._definitions import C_KMS, WINDOW, Bools, Floats, Ints
+from . import sky
 from .candidates import Candidates, Listed
 from .constants import (
     APERTURE_MPC,
@@ -12,19 +13,24 @@ from .constants import (
     BIN_EVENNESS,
     CLUSTERING_CORE_MPC,
     CLUSTERING_SLOPE,
+    LEAST_BACKGROUND,
     SEARCH_KMS,
     WALL_EVENNESS,
     WALL_KMS,
 )
 from .estimators import Segments
 from .likelihood import group_density, seen_count
-from .matching import Windows, separation, spans
+from .matching import Windows, spans
 from .profile import Profile
 
 _N_BINS = 2 * int(np.ceil(SEARCH_KMS / BACKGROUND_BIN_KMS)) + 1
 _BIN_EDGES = (np.arange(_N_BINS + 1) - _N_BINS / 2) * BACKGROUND_BIN_KMS
 _BIN_MIDDLES = _BIN_EDGES[1:] - BACKGROUND_BIN_KMS / 2
 _KERNEL = np.exp(-np.abs(_BIN_MIDDLES[:, None] - _BIN_MIDDLES) / WALL_KMS)
+# A group that explains its galaxies no better than this is a part of the background.
+_LEAST_EVIDENCE = 1.0
+# A group inside a stronger one needs this much, or it is a fragment and takes nothing from it.
+_FRAGMENT_EVIDENCE = 30.0
 _BACKGROUND_STEPS = 3
 # The outskirts begin no further out than this share of the aperture.
 _LARGEST_HOLE = 0.42
@@ -50,20 +56,24 @@ class Shapes:
 class Neighbours:
     """For each group, the others whose galaxies reach into its aperture."""
 
-    def __init__(self, listed: Listed, shapes: Shapes, strength: Floats | None) -> None:
-        """With a ``strength``, only a group's stronger neighbours count."""
+    def __init__(self, listed: Listed, shapes: Shapes, evidence: Floats, *, alike: bool) -> None:
+        """Only a group's stronger neighbours count, unless they are treated ``alike``."""
         self._listed, self._shapes = listed, shapes
         z = np.where(np.isnan(shapes.sigma), np.nan, listed.z)
-        reach = (APERTURE_MPC + 2 * shapes.r200) / listed.distance
-        windows = Windows(listed.ra, listed.dec, z, reach, WINDOW * shapes.sigma + SEARCH_KMS / 2)
+        reach = np.where(evidence > _LEAST_EVIDENCE, APERTURE_MPC + 2 * shapes.r200, np.nan)
+        speed = WINDOW * shapes.sigma + SEARCH_KMS / 2
+        windows = Windows(listed.ra, listed.dec, z, reach / listed.distance, speed)
         parts = [np.empty((2, 0), dtype=np.intp)]
         for pairs in windows.pairs(listed.ra, listed.dec, z):
             group, other = pairs.row, pairs.group
-            counts = group != other
-            if strength is not None:
-                # Of a group that is listed twice, the first row keeps the galaxies.
-                lead = strength[other] - strength[group]
-                counts &= (lead > 0) | ((lead == 0) & (other < group))
+            # Of a group that is listed twice, the first row keeps the galaxies.
+            lead = evidence[other] - evidence[group]
+            counts = (lead > 0) | ((lead == 0) & (other < group))
+            if alike:
+                inside = pairs.angle * listed.distance[group] < shapes.r200[group]
+                inside &= np.abs(pairs.dv) < WINDOW * shapes.sigma[group]
+                fragment = inside & ~counts & (evidence[other] < _FRAGMENT_EVIDENCE)
+                counts = ~fragment & (group != other)
             parts.append(np.array([group[counts], other[counts]]))
         group, other = np.concatenate(parts, axis=1)
         order = np.lexsort((other, group))
@@ -87,20 +97,33 @@ class Neighbours:
         key = found.segments.group * 4 * SEARCH_KMS + found.dv
         ends = (np.clip(middle + s * shapes.sigma[other], *_BIN_EDGES[[0, -1]]) for s in (-4, 4))
         pair, row = spans(*(key.searchsorted(local * 4 * SEARCH_KMS + end) for end in ends))
-        other = other[pair]
-        ra, dec = listed.ra[other], listed.dec[other]
-        angle = separation(
-            found.rows["ra"][row], found.rows["dec"][row], ra, dec, np.cos(np.radians(dec))
+        group = found.groups[local]
+        centre = sky.offsets(
+            listed.ra[other], listed.dec[other], listed.ra[group], listed.dec[group]
         )
-        density = shapes.count[other] * group_density(
+        east, north = (
+            found.rows[axis].take(row) - place.take(pair)
+            for axis, place in zip(("east", "north"), centre, strict=True)
+        )
+        angle = np.sqrt(east**2 + north**2)
+        distance, r200, sigma, count, middle = np.array(
+            [
+                *(of[other] for of in (listed.distance, shapes.r200, shapes.sigma, shapes.count)),
+                middle,
+            ],
+            dtype=np.float32,
+        )
+        near = np.flatnonzero(angle < (WINDOW * r200 / distance).take(pair))
+        pair, row = pair.take(near), row.take(near)
+        density = count.take(pair) * group_density(
             shapes.profile,
-            angle * listed.distance[other],
-            found.dv[row] - middle[pair],
-            found.dv_variance[row],
-            shapes.r200[other],
-            shapes.sigma[other],
+            angle.take(near) * distance.take(pair),
+            found.dv.take(row) - middle.take(pair),
+            found.dv_variance.take(row),
+            r200.take(pair),
+            sigma.take(pair),
         )
-        density *= listed.id_odds(other, found.rows["own_group"][row])
+        density *= listed.id_odds(other.take(pair), found.rows["own_group"].take(row))
         return np.bincount(row, density, len(found.dv)).astype(np.float32)
 
 
@@ -136,7 +159,7 @@ class Background:
         filled = far & (np.bincount(self._cell, minlength=far.size).reshape(far.shape) > 0)
         share_filled = (filled.sum(axis=1) + 0.5) / (np.maximum(far.sum(axis=1), _N_BINS / 2) + 1)
         volume = np.maximum(area(0 * field, field), 0.1) * BACKGROUND_BIN_KMS
-        self._far_field = found.spread(-np.log1p(-share_filled) / volume)
+        self._far_field = found.spread(-np.log1p(-share_filled) / volume + LEAST_BACKGROUND)
 
     def rough(self) -> Floats:
         """The density at each candidate, before anything is known of the group."""

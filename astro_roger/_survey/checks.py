@@ -99,11 +99,7 @@ def warn_of_offset_redshifts(groups: Groups, measured: Measurement) -> None:
     error = np.hypot(members.biweight / np.sqrt(np.maximum(members.count - 1, 1)), given_error)
     # The error from a few galaxies is itself unsure, so they must be further off.
     limit = 5 + 40 / np.maximum(members.count, 1)
-    off = (
-        (offset > limit * error)
-        & (offset > 0.3 * members.biweight)
-        & measured.off_centre
-    )
+    off = (offset > limit * error) & (offset > 0.3 * members.biweight) & measured.off_centre
     # In a large catalogue, a few groups are so far off by chance.
     if off.sum() > 0.02 * len(off):
         warn(

@@ -6,9 +6,16 @@ from functools import partial
 
 import numpy as np
 
-from .._definitions import C_KMS, Bools, Floats, GroupFlag
+from .._definitions import C_KMS, FEW_MEMBERS, Bools, Floats, GroupFlag
 from .._groups import constants
-from .._groups.candidates import Listed, candidate_records, in_runs, tidied
+from .._groups.candidates import (
+    Listed,
+    candidate_records,
+    chance_without_id,
+    id_counts,
+    in_runs,
+    tidied,
+)
 from .._groups.catalogue import Groups
 from .._groups.edges import Edges
 from .._groups.fit import Fit
@@ -16,7 +23,7 @@ from .._groups.matching import Windows
 from .._groups.members import Members, find_members
 from .._groups.pile import Pile, Records
 from .._groups.posterior import Given, Posterior
-from .._parallel import thread_map
+from .._parallel import serial_algebra, thread_map
 from .._tables.chunks import Chunks
 from .._tables.galaxies import Galaxies, GalaxyReader
 from .locating import gather
@@ -61,19 +68,19 @@ def measure(
     z = np.where(groups.located & ~groups.skipped, groups.z.value, np.nan)
     z_error = np.where(rough_z, np.inf, np.nan_to_num(C_KMS * groups.z.error / (1 + z)))
     ra, dec, distance = groups.ra.value, groups.dec.value, groups.distance
-    has_ids, n_near = np.zeros(len(z), dtype=bool), np.zeros(len(z))
-    listed = Listed(ra, dec, z, distance, groups.hubble, z_error, has_ids, groups.relation, edges)
+    no_ids, counts = np.ones(len(z), dtype=np.float32), np.zeros((3, len(z)))
+    listed = Listed(ra, dec, z, distance, groups.hubble, z_error, no_ids, groups.relation, edges)
     windows = Windows(
         ra, dec, z, constants.APERTURE_MPC / distance, np.full(len(z), constants.SEARCH_KMS)
     )
-    pick = partial(_candidates, windows, z, only_own)
-    with closing(Pile()) as pile:
+    pick = partial(_candidates, windows, listed, only_own)
+    with closing(Pile()) as pile, serial_algebra():
         for batch in gather(chunks, reader, pick, len(groups), windows.block_rows):
-            n_near += np.bincount(batch["group"], batch["group"] == batch["own_group"], len(z))
+            if reader.id_index:
+                counts += id_counts(batch, listed)
             for run in thread_map(partial(tidied, listed=listed), in_runs(batch)):
                 pile.append(run)
-        # Ids that are mostly far from their group are from some other catalogue.
-        listed = replace(listed, has_ids=n_near > groups.n_with_id / 2)
+        listed = replace(listed, without_id=chance_without_id(counts, groups.n_with_id))
         fit = Fit(pile, listed, _given(groups))
         fit.run()
         members = find_members(fit, listed, groups.r200.value, everyone=only_own, keep=keep_members)
@@ -82,7 +89,7 @@ def measure(
         members=members,
         searched_z=z,
         expected_members=fit.expected_members,
-        second_peak=fit.companions.found,
+        second_peak=fit.companions.overlapping(fit.posterior),
         off_centre=fit.companions.off_centre,
         learned=fit.population is not None,
         mass_factor=fit.mass_factor,
@@ -97,16 +104,17 @@ def _summary(fit: Fit) -> str:
     return f"{profile}; slope with richness {learned.slopes[0]:.2f}, scatter {learned.scatter:.2f}"
 
 
-def _candidates(windows: Windows, z: Floats, only_own: bool, galaxies: Galaxies) -> list[Records]:
-    positions = galaxies.ra, galaxies.dec, galaxies.z
-    known = galaxies.z_err, galaxies.own_group, galaxies.first_row
-    return list(candidate_records(windows, z, positions, *known, only_own=only_own))
+def _candidates(
+    windows: Windows, listed: Listed, only_own: bool, galaxies: Galaxies
+) -> list[Records]:
+    return list(candidate_records(windows, listed, galaxies, only_own=only_own))
 
 
 def _given(groups: Groups) -> Given:
     (sigma, sigma_error), (from_mass, mass_error) = groups.claimed_sigmas()
     sigma_error = np.hypot(sigma_error, constants.SIGMA_SCATTER)
-    return Given(np.log(sigma), sigma_error, np.log(from_mass), mass_error, groups.listed_richness)
+    richness = np.where(np.isnan(groups.listed_richness), groups.n_with_id, groups.listed_richness)
+    return Given(np.log(sigma), sigma_error, np.log(from_mass), mass_error, richness)
 
 
 def adopt(measured: Measurement, groups: Groups, rough_z: Bools, sigma_from: str) -> None:
@@ -150,7 +158,8 @@ def _trusted(measured: Measurement) -> Bools:
     found, members = measured.posterior, measured.members
     expected = measured.expected_members
     enough = np.maximum(members.count, expected) >= constants.LEAST_MEMBERS
-    enough &= (expected > constants.LEAST_MEMBERS / 2) & (members.biweight != 0)
+    enough &= (expected > constants.LEAST_MEMBERS / 2) | (members.count >= FEW_MEMBERS)
+    enough &= members.biweight != 0
     told_by_richness = (members.count >= 2) & (found.size_error < constants.RICHNESS_PRECISION)
     told_by_richness &= members.count < 2 * constants.LEAST_MEMBERS
     return np.asarray(

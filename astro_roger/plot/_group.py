@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 
 from .._definitions import C_KMS, CLASSES, WINDOW, Bools, Floats, Ints
-from .._groups.sky import offsets
 from .._survey.options import CatalogueOptions
 from .._tables.cells import as_table, class_codes, text
 from .._tables.ids import IdIndex
@@ -188,7 +187,7 @@ class _Field:
         sigma_text = f"{_SIGMA} = {sigma:.0f}{f' ± {error:.0f}' * bool(error > 0)} km/s, " + (
             source if source == "given" else f"from {source}"
         )
-        east, north = np.degrees(offsets(ra, dec, known.ra.value[row], known.dec.value[row]))
+        east, north = _offsets(ra, dec, known.ra.value[row], known.dec.value[row])
         dv = C_KMS * (z - known.z.value[row]) / (1 + known.z.value[row])
         return cls(name, group_id, r200, sigma, sigma_text, east, north, dv, is_member)
 
@@ -221,3 +220,13 @@ def _is_id(column: Any, wanted: str) -> Bools:
     plain = wanted.removesuffix(".0")
     spelled_alike = np.isin(text(column), (plain, f"{plain}.0"))
     return np.asarray(spelled_alike | (IdIndex(np.array([wanted])).rows(column) == 0))
+
+
+def _offsets(ra: Floats, dec: Floats, ra0: float, dec0: float) -> tuple[Floats, Floats]:
+    """East and north of a centre, in the projection that keeps angles from it true."""
+    along, lat, lat0 = np.radians(ra - ra0), np.radians(dec), np.radians(dec0)
+    sin, across = np.sin(lat), np.cos(lat) * np.cos(along)
+    east, north = np.cos(lat) * np.sin(along), np.cos(lat0) * sin - np.sin(lat0) * across
+    sine = np.hypot(east, north)
+    stretch = np.arctan2(sine, np.sin(lat0) * sin + np.cos(lat0) * across) / np.maximum(sine, 1e-15)
+    return np.degrees(east * stretch), np.degrees(north * stretch)
