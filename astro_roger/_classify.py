@@ -50,7 +50,8 @@ def classify(
         probability, a draw, or your own thresholds. The default is the model's.
     extrapolate : bool or float
         Also classify against groups that are lighter than the model's range, as if they were at
-        its edge. A number is the least log M200 (Msun/h) to take. Such rows are flagged.
+        its edge. True takes them down to log M200 = 12.5 (Msun/h), and a number down to that. Such
+        rows are flagged. A light group never takes a galaxy from a host in the model's range.
     propagate_errors : bool
         Average the probabilities over the errors on the host's sigma, R200 and redshift.
     spread : bool

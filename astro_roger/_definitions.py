@@ -50,7 +50,7 @@ class OrbitFlag(enum.IntFlag):
     BAD_INPUT = 1
     #: No class: beyond 3 R200 or 3 sigma of every usable group.
     OUTSIDE_WINDOW = 2
-    #: No class: the host is lighter than any that the model was trained on.
+    #: No class: the host is lighter than the model's range, or is not surely inside it.
     HOST_TOO_LIGHT = 4
     #: No class: the highest probability is under the class rule's threshold.
     BELOW_THRESHOLD = 8

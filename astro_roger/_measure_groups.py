@@ -31,7 +31,7 @@ def measure_groups(
     cosmology : astropy.cosmology.Cosmology
         For distances, densities and h.
     return_members : bool
-        Also return the galaxies on which each measurement rests.
+        Also return each group's members: the galaxies inside R200 that give its biweight.
     columns, group_columns : mapping, optional
         The column for any role, such as ``{"z": "Z_TONRY"}``. None leaves the role empty.
     units, group_units : mapping, optional
@@ -43,13 +43,22 @@ def measure_groups(
         "munari13-dark-matter", "evrard08" or "carlberg97".
     measure_z : bool
         Treat the groups' redshifts as first guesses, and use those of the members.
+    sigma_from : {"best", "biweight", "members", "mass"}
+        Where a missing sigma comes from: a fit to all the evidence; the plain biweight of the
+        members inside R200; a fit to only the galaxies with the group's id; or the relation.
+    z_limits : pair of float, optional
+        The redshifts at which the survey stops, in the galaxies' frame. None leaves an end open.
+        By default they are judged from the galaxies.
+    footprint : mocpy.MOC or path, optional
+        The survey's part of the sky. By default its border is judged from the galaxies.
 
     Returns
     -------
     groups : Table
         A row per group, in order, valid as ``groups``: ``id``, ``ra``, ``dec``, ``z``, ``sigma``,
         ``r200`` and ``m200``, with errors and sources; ``n_members``; the members' plain
-        ``sigma_biweight`` and ``z_biweight``; and ``group_flags`` (see `GroupFlag`).
+        ``sigma_biweight`` and ``z_biweight``; ``coverage``, the share of the group that is inside
+        the survey; and ``group_flags`` (see `GroupFlag`).
     members : Table
         If ``return_members``: ``group_id``, and ``galaxy_row``, the member's row in ``galaxies``.
 

@@ -49,7 +49,7 @@ def quietly(verb, *tables, **options):
 
 
 def measured_hosts(cones, *, sparse=False, given=()):
-    """The true hosts, beside what their centres and redshifts give, as ``found_sigma`` and so on."""
+    """The true hosts, beside what their centres give, as ``found_sigma`` and so on."""
     parts = []
     for galaxies, hosts in cones:
         seen = galaxies[galaxies["abs_mag"] < SPARSE_MAGNITUDE] if sparse else galaxies

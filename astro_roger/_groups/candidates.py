@@ -1,28 +1,19 @@
 """What the fit is given: the groups as listed, and the galaxies round each."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from .._definitions import C_KMS, Bools, Floats, Ints
-from .._tables.galaxies import Galaxies
-from . import halos, sky
-from .constants import APERTURE_MPC, CENTRAL_MPC
+from .._definitions import Bools, Floats, Ints
+from . import halos
+from .constants import APERTURE_MPC, CENTRAL_MPC, NEAR_KMS, NEAR_MPC, SMALLEST_FIELD_MPC
 from .edges import Edges
 from .estimators import Segments
-from .matching import Windows
-from .pile import Records, only, records
+from .pile import Records, only
 from .repeats import is_repeat
 
-# A redshift less sure than this, in km/s, is no use for a dispersion.
-_LARGEST_DV_ERROR = 1000.0
-# Most of the galaxies this near the centre of a cluster are its members.
-_NEAR_MPC, _NEAR_KMS = 1.0, 1000.0
 _RUN_ROWS = 25_000
-# Few fields are smaller, and a tight pair in an empty sky is not the middle of a tiny one.
-_SMALLEST_FIELD_MPC = 0.5
 
 
 @dataclass(frozen=True)
@@ -36,6 +27,7 @@ class Listed:
     hubble: Floats
     #: The error on ``z`` in km/s. It is infinite where ``z`` is only a first guess.
     z_error: Floats
+    n_with_id: Ints
     #: The chance that a member lacks its group's id. It is 1 where ids say nothing.
     without_id: Floats
     relation: halos.Relation
@@ -51,38 +43,11 @@ class Listed:
         return np.where(own_group == groups, np.float32(1), self.without_id[groups])
 
 
-def candidate_records(
-    windows: Windows, listed: Listed, galaxies: Galaxies, *, only_own: bool
-) -> Iterator[Records]:
-    """A record for each galaxy in each window. With ``only_own``, it must carry the group's id."""
-    for pairs in windows.pairs(galaxies.ra, galaxies.dec, galaxies.z):
-        group, row = pairs.group, pairs.row
-        own = np.full(len(row), -1) if galaxies.own_group is None else galaxies.own_group[row]
-        dv_error = np.zeros(len(row), dtype=np.float32)
-        if galaxies.z_err is not None:
-            dv_error[:] = np.nan_to_num(C_KMS * galaxies.z_err[row] / (1 + listed.z[group]))
-        east, north = sky.offsets(
-            galaxies.ra[row], galaxies.dec[row], listed.ra[group], listed.dec[group]
-        )
-        found = records(
-            group,
-            own_group=own.astype(np.int32),
-            row=row + galaxies.first_row,
-            dv=pairs.dv,
-            dv_variance=dv_error**2,
-            angle=pairs.angle.astype(np.float32),
-            east=east,
-            north=north,
-        )
-        found = only(found, found["dv_variance"] <= _LARGEST_DV_ERROR**2)
-        yield only(found, found["own_group"] == found["group"]) if only_own else found
-
-
 def id_counts(batch: Records, listed: Listed) -> Floats:
-    """For each group: the candidates with its id, those of them near its centre, and all near it."""
+    """For each group: candidates with its id, those of them near its centre, and all near it."""
     group, n_groups = batch["group"], len(listed.z)
     own = group == batch["own_group"]
-    near = (batch["angle"] * listed.distance[group] < _NEAR_MPC) & (np.abs(batch["dv"]) < _NEAR_KMS)
+    near = (batch["angle"] * listed.distance[group] < NEAR_MPC) & (np.abs(batch["dv"]) < NEAR_KMS)
     return np.array([np.bincount(group, which, n_groups) for which in (own, own & near, near)])
 
 
@@ -144,5 +109,5 @@ class Candidates:
         """How far out the survey has galaxies, in Mpc. Past that, an empty sky says nothing."""
         furthest = np.maximum.reduceat(self.radius, self.segments.starts)
         return np.asarray(
-            np.clip(furthest * (1 + 1 / self.segments.sizes), _SMALLEST_FIELD_MPC, APERTURE_MPC)
+            np.clip(furthest * (1 + 1 / self.segments.sizes), SMALLEST_FIELD_MPC, APERTURE_MPC)
         )

@@ -17,8 +17,7 @@ from .._definitions import (
     Strings,
 )
 from . import halos
-from .constants import ISOLATION_SIGMAS, SIGMA_SCATTER, UNSTATED_MASS_ERROR, VAGUE_MASS_ERROR
-from .edges import MOST_UNSEEN
+from .constants import ISOLATION_SIGMAS, MOST_UNSEEN, SIGMA_SCATTER, VAGUE_MASS_ERROR
 from .matching import Windows
 
 #: Where a value may come from: nowhere, the user, the galaxies, or another of the group's values.
@@ -125,9 +124,9 @@ class Groups:
         return np.where(fitted, np.clip(shared, 0, 1), derived)
 
     def claimed_sigmas(self) -> tuple[tuple[Floats, Floats], tuple[Floats, Floats]]:
-        """The given sigma and that of the given mass or radius, each with its error in ln sigma."""
+        """The given sigma and that of the given mass or radius, each with its error in ln, or 0."""
         mass = np.where(self.m200.comes_from("sigma"), np.nan, self.m200.value)
-        mass_error = np.nan_to_num(self.m200.relative_error, nan=UNSTATED_MASS_ERROR)
+        mass_error = np.nan_to_num(self.m200.relative_error)
         return (
             (self.sigma.value.copy(), np.nan_to_num(self.sigma.relative_error)),
             (self.relation.sigma(mass, self.hubble), mass_error * self.relation.slope),

@@ -6,28 +6,21 @@ import numpy as np
 
 from .._definitions import WINDOW, Bools, Floats, Ints
 from .candidates import Candidates
-from .constants import LEAST_MEMBERS
+from .constants import (
+    COMPANION_GAIN,
+    COMPANION_GAIN_AT_LIMIT,
+    COMPANION_GAIN_IF_OFF,
+    COMPANION_GAP,
+    COMPANION_SHARE,
+    LEAST_MEMBERS,
+    REDSHIFT_OFFSET,
+)
 from .estimators import Segments
 from .posterior import Posterior
-from .surroundings import Shapes
+from .shapes import Shapes
 
-# It is sought inside R200, among the galaxies within this many sigma.
-_REACH = 4.0
 _NONE = (np.arange(0), np.empty(0), np.empty(0))
 _STEPS = 8
-_LEAST_SHARE = 0.2
-# Closer than this many widths, two Gaussians make one flat peak, as a real cluster's may be.
-_LEAST_GAP = 2.5
-# Two peaks must gain this much in ln L. One Gaussian passes in under 1% of groups, at any size.
-_LEAST_GAIN = 6.0
-# Less is asked if the galaxies as a whole miss the given redshift.
-_LEAST_GAIN_IF_OFF = 3.0
-# More is asked where a redshift limit skews the velocities.
-_LEAST_GAIN_AT_LIMIT = 15.0
-# Our peak must be within this many widths of a given redshift.
-_OUR_PEAK = 0.75
-# To miss is to be off by this many errors, and by this much of the spread.
-_OFF_ERRORS, _OFF_SPREAD = 3.0, 0.3
 
 
 @dataclass(frozen=True)
@@ -55,13 +48,14 @@ class Companions:
 
     def overlapping(self, posterior: Posterior) -> Bools:
         """Where the companion's window overlaps the group's."""
-        return np.abs(self._mean - posterior.mean) < 2 * WINDOW * np.exp(posterior.ln_sigma)
+        gap = np.abs(self._mean - posterior.mean)
+        return np.asarray(gap < 2 * WINDOW * np.exp(posterior.ln_sigma))
 
     def search(self, found: Candidates, shapes: Shapes, unclaimed: Bools, at_limit: Bools) -> None:
-        """Look among the candidates that are not more likely a rival's."""
+        """Look inside R200 and 4 sigma, at the candidates that are not more likely a rival's."""
         groups = found.groups
         speed = np.abs(found.dv - found.spread(shapes.mean[groups]))
-        near = speed < found.spread(_REACH * shapes.sigma[groups])
+        near = speed < found.spread((WINDOW + 1) * shapes.sigma[groups])
         rows = np.flatnonzero(unclaimed & near & (found.radius < found.spread(shapes.r200[groups])))
         members = Segments(found.segments.group[rows], len(groups))
         peaks = two_peaks(members, found.dv[rows], found.listed.z_error[groups], at_limit)
@@ -95,6 +89,7 @@ def two_peaks(members: Segments, dv: Floats, z_error: Floats, at_limit: Bools) -
     offset = dv - mean[members.group]
     variance = members.sum(offset**2) / n + 1
     chance = (offset > 0).astype(float)
+    # Expectation-maximisation, where `chance` is that of being in the higher peak.
     for _ in range(_STEPS):
         share = np.clip(members.sum(chance) / n, 0.01, 0.99)
         high = members.sum(chance * offset) / (n * share)
@@ -104,6 +99,7 @@ def two_peaks(members: Segments, dv: Floats, z_error: Floats, at_limit: Bools) -
         constant = np.log(share / (1 - share)) - slope * (high + low) / 2
         log_odds = np.clip(slope[members.group] * offset + constant[members.group], -500, 500)
         chance = 1 / (1 + np.exp(-log_odds))
+    # ln L of the two Gaussians, less that of one.
     gain = members.sum(np.logaddexp(0, log_odds)) + n * (
         np.log1p(-share) + (np.log(variance / within) + 1 - (variance + low**2) / within) / 2
     )
@@ -112,12 +108,17 @@ def two_peaks(members: Segments, dv: Floats, z_error: Floats, at_limit: Bools) -
     ours, other = mean + np.where(ours_is_low, low, high), mean + np.where(ours_is_low, high, low)
     other_share, width = np.where(ours_is_low, share, 1 - share), np.sqrt(within)
     error = np.hypot(np.sqrt(variance / np.maximum(n - 3, 1)), z_error)
-    off = np.abs(mean) > np.maximum(_OFF_ERRORS * error, _OFF_SPREAD * np.sqrt(variance))
+    off = np.abs(mean) > np.maximum(3 * error, REDSHIFT_OFFSET * np.sqrt(variance))
     off &= (n >= 2 * LEAST_MEMBERS) & ~at_limit
     two = (
-        (gain > np.select([at_limit, off], [_LEAST_GAIN_AT_LIMIT, _LEAST_GAIN_IF_OFF], _LEAST_GAIN))
-        & (np.abs(ours) < np.hypot(_OUR_PEAK * width, 2 * z_error))
-        & (high - low > _LEAST_GAP * width)
-        & (n * np.minimum(share, 1 - share) >= np.maximum(LEAST_MEMBERS + 1, _LEAST_SHARE * n))
+        (
+            gain
+            > np.select(
+                [at_limit, off], [COMPANION_GAIN_AT_LIMIT, COMPANION_GAIN_IF_OFF], COMPANION_GAIN
+            )
+        )
+        & (np.abs(ours) < np.hypot(3 * REDSHIFT_OFFSET * width, 2 * z_error))
+        & (high - low > COMPANION_GAP * width)
+        & (n * np.minimum(share, 1 - share) >= np.maximum(LEAST_MEMBERS + 1, COMPANION_SHARE * n))
     )
     return Peaks(ours, np.where(two, other, np.nan), width, other_share / (1 - other_share), off)

@@ -10,9 +10,7 @@ from .borders import RINGS_MPC
 from .constants import SEARCH_KMS
 from .profile import Profile
 
-#: A group is at an edge if more of it than this is unseen: a border within about 2.5 R200, or a
-#: redshift limit within about 2.5 sigma.
-MOST_UNSEEN = 0.01
+# A limit further out than this many sigma moves the mean velocity by under 0.02 sigma.
 _SKEWING_SIGMAS = 2.5
 _STEPS = np.linspace(0, 1, 13) ** 1.5
 
@@ -28,6 +26,8 @@ class Edges:
     seen: Floats
     #: Each group's row of ``seen``, which is -1 if it is clear of the border.
     row: Ints
+    #: For the provenance.
+    in_words: str
 
     def velocity_limits(self, groups: Ints) -> tuple[Floats, Floats]:
         """``low`` and ``high``, but no wider than the search."""

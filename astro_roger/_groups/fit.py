@@ -21,22 +21,24 @@ import numpy as np
 
 from .._definitions import WINDOW, Bools, Floats, Ints
 from .._parallel import row_blocks, thread_map
+from .background import Background
 from .candidates import Candidates, Listed
 from .companions import Companions
-from .constants import LEAST_MEMBERS, REDSHIFT_OFFSET
+from .constants import BROAD_PRIOR, LEAST_MEMBERS, REDSHIFT_OFFSET
 from .likelihood import SIGMA_NODES, Likelihood, likelihood, likelihood_for_any_mean
+from .neighbours import Neighbours
 from .pile import Pile, joined, only
 from .population import Population, evenly_by, learn_population
 from .posterior import Given, Posterior, posterior
 from .profile import CORE, blend, cuspiness_of
-from .surroundings import Background, Neighbours, Shapes
+from .shapes import Shapes
 
 Result = TypeVar("Result")
 
 _ROUNDS_STRONGER_FIRST, _ROUNDS_ALIKE = 3, 2
-# A group has settled once ln R200 moves by less than this, and its mean by less than this in sigma.
-_SETTLED_R200, _SETTLED_MEAN = 0.2, 0.2
-_GROUPS_FOR_THE_PROFILE, _CLEAR_EVIDENCE = 300, 0.0
+# A group has settled once R200 moves by less than this share, and its mean by less in sigmas.
+_SETTLED = 0.2
+_GROUPS_FOR_THE_PROFILE = 300
 _GROUPS_AT_ONCE = 1000
 
 
@@ -64,7 +66,7 @@ class Fit:
         self._weigh(fitted)
         self._learn_profile()
 
-        changing, learned_from = fitted, np.zeros_like(fitted)
+        changing, refitted = fitted, np.zeros_like(fitted)
         for number in range(_ROUNDS_STRONGER_FIRST + _ROUNDS_ALIKE):
             before = self.shapes()
             alike = number >= _ROUNDS_STRONGER_FIRST
@@ -72,15 +74,16 @@ class Fit:
             changing = changing | neighbours.crowded
             self.map(partial(self._refit, before, neighbours), changing)
 
-            learned_from &= ~changing
-            if number in (0, _ROUNDS_STRONGER_FIRST) and learned_from.sum() < 0.8 * fitted.sum():
+            # The population is learned at once, and again if many groups have changed since.
+            refitted |= changing
+            if number in (0, _ROUNDS_STRONGER_FIRST) and refitted.sum() > fitted.sum() / 5:
                 self._learn_population()
-                changing, learned_from = fitted, fitted.copy()
+                changing, refitted = fitted, np.zeros_like(fitted)
             self._weigh(changing)
             split = self.companions.split_new(self.posterior)
             now = self.shapes()
-            changing = np.abs(np.log(now.r200 / before.r200)) > _SETTLED_R200
-            changing |= np.abs(now.mean - before.mean) > _SETTLED_MEAN * now.sigma
+            changing = np.abs(np.log(now.r200 / before.r200)) > _SETTLED
+            changing |= np.abs(now.mean - before.mean) > _SETTLED * now.sigma
             changing[split] = True
 
     @property
@@ -116,17 +119,15 @@ class Fit:
     def _fit_alone(self, found: Candidates) -> Ints:
         r200 = self._listed.r200(found.groups[:, None], SIGMA_NODES)
         mean = np.zeros(len(found.groups))
-        background = Background(found, mean + 1, mean + 500, mean).rough()
+        sigma = np.full(len(found.groups), BROAD_PRIOR[0])
+        background = Background(found, self._listed.r200(found.groups, sigma), sigma, mean).rough()
         self._likelihood[found.groups] = likelihood(found, self.profile, background, mean, r200)
         return found.groups
 
     def _refit(self, shapes: Shapes, neighbours: Neighbours, found: Candidates) -> None:
         groups = found.groups
-        sigma, r200, z_error = (
-            shapes.sigma[groups],
-            shapes.r200[groups],
-            self._listed.z_error[groups],
-        )
+        sigma, r200 = shapes.sigma[groups], shapes.r200[groups]
+        z_error = self._listed.z_error[groups]
         rivals = self.rivals(found, shapes, neighbours)
         background, own = Background(found, r200, sigma, shapes.mean[groups]).beside(shapes, rivals)
         surroundings = rivals + background
@@ -138,9 +139,8 @@ class Fit:
 
         # The members' mean and the given redshift share the say, but a limit skews the mean.
         leeway = REDSHIFT_OFFSET**2 + (z_error / sigma) ** 2
-        freedom = np.where(
-            at_limit & np.isfinite(z_error), 0, n_members / np.maximum(n_members + 1 / leeway, 1e-6)
-        )
+        freedom = n_members / np.maximum(n_members + 1 / leeway, 1e-6)
+        freedom[at_limit & np.isfinite(z_error)] = 0
         mean = freedom * found.segments.sum(chance * found.dv) / np.maximum(n_members, 1e-6)
         result = likelihood(found, self.profile, surroundings, mean, r200[:, None])
         # A mean that was fitted leaves one velocity fewer to tell sigma.
@@ -177,7 +177,7 @@ class Fit:
         """Blend the profiles to suit the clear groups that have no stronger neighbour."""
         evidence, shapes = self.posterior.evidence, self.shapes()
         crowded = Neighbours(self._listed, shapes, evidence, alike=False).crowded
-        groups = np.flatnonzero((evidence > _CLEAR_EVIDENCE) & ~crowded)
+        groups = np.flatnonzero((evidence > 0) & ~crowded)
         wanted = np.zeros(len(evidence), dtype=bool)
         wanted[evenly_by(evidence, groups, _GROUPS_FOR_THE_PROFILE)] = True
 

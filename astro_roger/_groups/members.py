@@ -9,8 +9,8 @@ from .candidates import Candidates, Listed
 from .constants import LEAST_MEMBERS, MEMBER_SIGMAS
 from .estimators import Segments, biweight
 from .fit import Fit
+from .neighbours import Neighbours
 from .pile import Records, records
-from .surroundings import Neighbours
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,8 @@ def find_members(
     neighbours = Neighbours(listed, shapes, fit.posterior.evidence, alike=True)
     fitted_r200 = shapes.r200 * np.cbrt(fit.mass_factor)
     r200 = np.where(np.isnan(given_r200), fitted_r200, given_r200)
-    members = Members(np.zeros(n_groups, dtype=np.intp), *np.full((2, n_groups), np.nan), [])
+    location, scale = np.full((2, n_groups), np.nan)
+    members = Members(np.zeros(n_groups, dtype=np.intp), location, scale, [])
 
     def choose(found: Candidates) -> None:
         groups, mean = found.groups, shapes.mean[found.groups]

@@ -7,26 +7,25 @@ import numpy as np
 from scipy.special import erf
 
 from .._definitions import Bools, Floats, Ints
+from .constants import LEAST_MEMBERS, MISMATCH_CHI_SQUARED
 
 #: Speeds are counted out to this many times the given sigma, in bins that widen outwards.
 REACH, N_BINS = 6.0, 12
 _EDGES = REACH * np.linspace(0, 1, N_BINS + 1) ** 2
 _LN_RATIOS = np.linspace(-2, 2, 41)
-_INTERLOPER_SHARES = np.array([0.02, 0.1, 0.3])
-# An observer's spread is this much above sigma in the training galaxies, and about 1 in the cones.
+# Up to a fifth of the galaxies may be spread evenly, as round the cones' lightest hosts.
+_INTERLOPER_SHARES = np.array([0.02, 0.1, 0.2])
+# An observer's spread over sigma is 1.08 in the training galaxies, and 1 in the cones.
 _SPREAD = 1.04
-# Chi squared for a chance of one in a thousand.
-_LEAST_TENSION = 10.8
-_LEAST_GALAXIES = 5
 
 
 def speed_bins(speed: Floats) -> Ints:
-    return np.minimum(np.sqrt(speed / REACH) * N_BINS, N_BINS - 1).astype(np.intp)
+    return np.asarray(np.minimum(np.sqrt(speed / REACH) * N_BINS, N_BINS - 1), dtype=np.intp)
 
 
-def count_in_window(counts: Ints) -> Ints:
-    """The galaxies within about 3 sigma."""
-    return np.asarray(counts[:, _EDGES[:-1] < 3].sum(axis=1))
+def any_in_window(counts: Ints) -> Bools:
+    """Whether there is a galaxy within about 3 sigma."""
+    return np.asarray(counts[:, _EDGES[:-1] < 3].any(axis=1))
 
 
 def _log_chances() -> Floats:
@@ -42,9 +41,9 @@ _LOG_CHANCES = _log_chances().astype(np.float32)
 
 def contradicted(counts: Ints, ln_ratio: Floats, error: Floats) -> Bools:
     """Where the ``counts`` rule out a sigma of ``ln_ratio`` +/- ``error`` from that of the bins."""
-    rows = np.flatnonzero(np.isfinite(ln_ratio) & (counts.sum(axis=1) >= _LEAST_GALAXIES))
+    rows = np.flatnonzero(np.isfinite(ln_ratio) & (counts.sum(axis=1) > LEAST_MEMBERS))
     free = (_LOG_CHANCES @ counts[rows].T.astype(np.float32)).max(axis=0)
     held = free - ((_LN_RATIOS[:, None] - ln_ratio[rows]) / error[rows]) ** 2 / 2
     wrong = np.zeros(len(counts), dtype=bool)
-    wrong[rows] = 2 * (free.max(axis=0) - held.max(axis=0)) > _LEAST_TENSION
+    wrong[rows] = 2 * (free.max(axis=0) - held.max(axis=0)) > MISMATCH_CHI_SQUARED
     return wrong

@@ -10,20 +10,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._definitions import Floats, Ints
-from .constants import BROAD_PRIOR, OUTLIER_SHARE, SIGMA_SCATTER
+from .constants import (
+    BROAD_PRIOR,
+    LEAST_GROUPS,
+    LEAST_SCATTER,
+    OUTLIER_SHARE,
+    RICHNESS_SLOPE_PRIOR,
+    SAMPLE_SCATTER,
+    SIGMA_SCATTER,
+)
 from .likelihood import SIGMA_NODES, Likelihood
 
 #: Where the likelihood is interpolated to: fine enough for the sigma of a thousand galaxies.
-LN_SIGMA = np.linspace(*np.log(SIGMA_NODES[[0, -1]]), 109, dtype=np.float32)
+LN_SIGMA = np.log(np.geomspace(SIGMA_NODES[0], SIGMA_NODES[-1], 109)).astype(np.float32)
 
-_LEAST_GROUPS, _MOST_GROUPS = 10, 1000
-# The prior on the slope with measured richness is centred near that of N proportional to mass.
-# The others are for the constant, ln z, its square and the listed richness.
-_SLOPE_PRIOR = np.array([[0.4, 0, 0, 0, 0], [0.3, 1, 1, 0.5, 0.3]])
-# 0.05 dex in mass. No survey's richness is known to do better.
-_LEAST_SCATTER = 0.04
-# The scatter in size of all the hosts above some mass, as in the training galaxies' hosts.
-_SAMPLE_SCATTER = 0.22
+_MOST_GROUPS = 1000
+# The centres and widths of the priors on the slopes. After measured richness come the constant,
+# ln z, its square and the listed richness. They are wide: a flux limit gives about 1 for ln z.
+_SLOPE_PRIOR = np.transpose([RICHNESS_SLOPE_PRIOR, (0, 1), (0, 1), (0, 0.5), (0, 0.3)])
 
 
 def _cubic_weights() -> Floats:
@@ -96,7 +100,7 @@ def learn_population(
     """Fit the regression to the ``usable`` groups, or give None if they are too few."""
     from scipy.optimize import minimize
 
-    if len(usable) < _LEAST_GROUPS:
+    if len(usable) < LEAST_GROUPS:
         return None
     sample = evenly_by(richness, usable, _MOST_GROUPS)
     middle = float(richness[sample].mean())
@@ -131,14 +135,14 @@ def learn_population(
     bounds = (
         [(0, None)]
         + [(None, None)] * (len(centre) - 1)
-        + [(np.log(_LEAST_SCATTER), np.log(BROAD_PRIOR[1]))]
+        + [(np.log(LEAST_SCATTER), np.log(BROAD_PRIOR[1]))]
     )
     start = np.r_[centre, np.log(0.4)]
     best = minimize(cost, start, jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-11).x
     slopes, scatter = best[:-1], float(np.exp(best[-1]))
 
     # A narrow spread of masses is believed only as far as richness accounts for it.
-    scatter = max(scatter, float(np.interp(slopes[0], [0, centre[0] * 0.75], [_SAMPLE_SCATTER, 0])))
+    scatter = max(scatter, float(np.interp(slopes[0], [0, centre[0] * 0.75], [SAMPLE_SCATTER, 0])))
 
     # Each group counts as much as its velocities fix its sigma.
     weight /= weight.sum(axis=1, keepdims=True)
@@ -154,7 +158,7 @@ def _other_terms(sample: Ints, richness: Floats, z: Floats, listed_richness: Flo
     ln_z -= ln_z[sample].mean()
     listed = np.log(np.where(listed_richness > 0, listed_richness, np.nan))
     known, excess = sample[np.isfinite(listed[sample])], np.zeros(len(z))
-    if len(known) >= _LEAST_GROUPS:
+    if len(known) >= LEAST_GROUPS:
         terms = np.column_stack([np.ones(len(z)), richness])
         excess = listed - terms @ np.linalg.lstsq(terms[known], listed[known])[0]
-    return np.nan_to_num(np.column_stack([np.ones(len(z)), ln_z, ln_z**2, excess]))
+    return np.asarray(np.nan_to_num(np.column_stack([np.ones(len(z)), ln_z, ln_z**2, excess])))

@@ -30,7 +30,7 @@ class Profile:
 
     def width(self, x: Floats) -> Floats:
         warmth = 1 / (1 + (x / _COOLING_RADIUS) ** 2)
-        return self.outer_width + (self.inner_width - self.outer_width) * warmth
+        return np.asarray(self.outer_width + (self.inner_width - self.outer_width) * warmth)
 
     def log_density(self, x: Floats) -> Floats:
         """ln of the galaxies per R200^2, for each one inside R200."""

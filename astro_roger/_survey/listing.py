@@ -33,16 +33,18 @@ class Listing:
     sources: dict[str, Strings]
     #: And the flags that only its galaxies could show.
     flags: Ints | int = 0
+    #: Whether that table was made with galaxies, and not only converted.
+    was_measured: bool = False
 
     @property
     def derived(self) -> Bools:
         """Where an earlier run found sigma, and has already tested what was given."""
-        return self.sources.get("sigma", np.full(len(self.ids), "given")) != "given"
+        return np.asarray((self.sources.get("sigma", "given") != "given") & self.was_measured)
 
     @property
     def unsized(self) -> Bools:
-        """Where an earlier run found no size."""
-        return self.sources.get("sigma", np.full(len(self.ids), "given")) == ""
+        """Where an earlier run looked at the galaxies, and found no size."""
+        return np.asarray((self.sources.get("sigma", "given") == "") & self.was_measured)
 
     @property
     def frame(self) -> str:
@@ -72,7 +74,9 @@ def from_table(groups: Any, h: float, options: CatalogueOptions) -> Listing:
         flags = np.nan_to_num(floats(table["group_flags"])).astype(np.int16)
         flags &= (GroupFlag.NOT_ISOLATED | GroupFlag.FEW_MEMBERS | GroupFlag.SIGMA_MISMATCH).value
         given.pop("n_members", None)
-    return Listing(finder, reader, ids, given, found is not None, declared, sources, flags)
+    was_measured = bool(sources) and "coverage" in table.colnames
+    has_ids = found is not None
+    return Listing(finder, reader, ids, given, has_ids, declared, sources, flags, was_measured)
 
 
 def from_rows(

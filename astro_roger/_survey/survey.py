@@ -18,8 +18,9 @@ from .._tables.finder import GALAXIES, Finder
 from .._tables.galaxies import GalaxyReader
 from . import checks, listing
 from .census import Census, Findings
+from .fitted_values import adopt
 from .locating import locate_by_members, locate_in_redshift
-from .measuring import Measurement, adopt, measure
+from .measuring import Measurement, measure
 from .options import DEFAULT_RELATION, CatalogueOptions, check_options
 
 
@@ -36,8 +37,8 @@ class Survey:
     def take_in(self, findings: Findings) -> None:
         """Finish the pending census."""
         assert self.pending is not None
-        _note_coverage(self.groups, self.pending.conclude(findings, self.groups), None)
-        self.provenance["RG_EDGES"], self.pending = self.pending.summary, None
+        _note_edges(self, self.pending.conclude(findings, self.groups))
+        self.pending = None
 
 
 def prepare_survey(
@@ -106,7 +107,6 @@ def _consult_galaxies(
         return
 
     edges = census.conclude(reduce(add, chunks.map(census.of_chunk, census.names)), groups)
-    survey.provenance["RG_EDGES"] = census.summary
     if fits:
         only_own = sigma_from == "members"
         survey.measurement = measure(
@@ -116,10 +116,13 @@ def _consult_galaxies(
         checks.warn_of_offset_redshifts(groups, survey.measurement)
         survey.provenance.update(RG_SIGMA=sigma_from, RG_FIT=survey.measurement.summary)
     groups.fall_back_on_mass()
-    _note_coverage(groups, edges, survey.measurement)
+    _note_edges(survey, edges)
 
 
-def _note_coverage(groups: Groups, edges: Edges, measured: Measurement | None) -> None:
+def _note_edges(survey: Survey, edges: Edges) -> None:
+    groups, measured = survey.groups, survey.measurement
+    survey.provenance["RG_EDGES"] = edges.in_words
+    # The edges are counted from the redshift that the fit started at.
     shift = np.zeros(len(groups))
     if measured:
         shift = C_KMS * (groups.z.value - measured.searched_z) / (1 + measured.searched_z)

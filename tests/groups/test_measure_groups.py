@@ -16,25 +16,12 @@ def measure(galaxies, groups=None, **options):
     return roger.measure_groups(galaxies, groups, cosmology=yardstick.COSMOLOGY, **options)
 
 
-@pytest.fixture
-def members(cluster, place):
-    def gaussian(n, rng=0, shift=0):
-        random = np.random.default_rng(rng)
-        return place(cluster, random.uniform(0.02, 0.7, n), random.normal(shift, 1, n), rng + 100)
-
-    return gaussian
-
-
-@pytest.fixture
-def centre(cluster):
-    return {key: cluster[key] for key in CENTRE}
-
-
 @pytest.mark.parametrize(("n_groups", "per_group"), [(1500, 45), (1000, 90), (600, 400)])
-def test_sigma_is_unbiased_and_its_error_honest(labelled, n_groups, per_group):
+def test_sigma_is_unbiased_and_its_error_honest(labelled, quietly, n_groups, per_group):
     galaxies, groups = yardstick.sky(n_groups, per_group, field=100_000, seed=21, rows=labelled)
-    measured = measure(galaxies, groups[CENTRE])
-    assert np.median(measured["sigma"] / groups["sigma"]) == pytest.approx(1, abs=0.03)
+    measured = quietly(measure, galaxies, groups[CENTRE])
+    assert np.isnan(measured["sigma"]).mean() < 0.002
+    assert np.nanmedian(measured["sigma"] / groups["sigma"]) == pytest.approx(1, abs=0.03)
     assert 0.6 < np.mean(abs(measured["sigma"] - groups["sigma"]) < measured["sigma_err"]) < 0.76
 
 

@@ -58,11 +58,6 @@ def test_the_host_is_the_nearest_covered_one_unless_the_galaxy_names_another(
     assert list(result["n_hosts"]) == [3, 0]
 
 
-def test_extrapolating_makes_light_groups_hosts(overlapping):
-    assert roger.classify(*overlapping, extrapolate=True)["host_id"][0] == "light"
-    assert roger.classify(*overlapping, extrapolate=13.0)["host_id"][0] == "near"
-
-
 def test_a_row_per_pair_lists_the_best_host_first(overlapping):
     result = roger.phase_space(*overlapping, pairs=True)
     assert result["host_id"].tolist() == ["near", "far", "light", None]

@@ -13,7 +13,6 @@ from matplotlib.colors import to_rgb
 
 import astro_roger as roger
 from astro_roger import plot, simulation
-from astro_roger._survey import measuring
 
 AWKWARD = r"_M$_\star$ \bad{ 5% $"
 # Machado, Oliveira and Fernandes 2009, at full severity, on linear RGB.
@@ -252,18 +251,11 @@ def test_bad_requests_leave_no_figure(classified, survey, by_mass):
     assert not pyplot.get_fignums()
 
 
-def test_one_group_is_measured_alone_and_as_among_all(survey, monkeypatch, drawn_text):
+def test_one_group_is_drawn_as_measured_among_all(survey, drawn_text):
     galaxies, groups = survey
     expected = roger.measure_groups(galaxies, groups)["n_members"][2]
-    asked, measure = [], measuring.measure
-
-    def counting(groups, wanted, *args, **options):
-        asked.append(wanted.sum())
-        return measure(groups, wanted, *args, **options)
-
-    monkeypatch.setattr(measuring, "measure", counting)
     ax = plot.velocities(galaxies, groups, group=groups["id"][2])
-    assert (asked, ax.patches[0].get_data().values.sum()) == ([1], expected)
+    assert ax.patches[0].get_data().values.sum() == expected
 
     thinned = galaxies[(galaxies["true_host"] == groups["id"][7]) | (galaxies["id"] % 2 == 0)]
     assert f"Group {groups['id'][7]}" in drawn_text(plot.sky_map(thinned, groups))

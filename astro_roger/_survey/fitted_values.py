@@ -1,0 +1,73 @@
+"""What the groups take from their fit: only what they lack, and only where it can be trusted."""
+
+import numpy as np
+
+from .._definitions import C_KMS, FEW_MEMBERS, WINDOW, Bools, Floats, GroupFlag
+from .._groups import constants
+from .._groups.catalogue import Groups
+from .measuring import Measurement
+
+# The scatter of the biweight of n Gaussian draws is this over sqrt(n - 1).
+_BIWEIGHT_SCATTER = 0.75
+
+
+def adopt(measured: Measurement, groups: Groups, rough_z: Bools, sigma_from: str) -> None:
+    """Fill the groups' gaps, and replace their ``rough_z``, from the measurement."""
+    found, members = measured.posterior, measured.members
+    # Galaxies that do not reach a given redshift are those of some other group.
+    trusted = _is_a_group(measured) & (
+        rough_z | (np.abs(found.mean) < WINDOW * np.exp(found.ln_sigma))
+    )
+    groups.z.forget(rough_z & trusted)
+    z_error = found.mean_error * (1 + measured.searched_z) / C_KMS
+    groups.z.fill(measured.redshift(found.mean), z_error, "galaxies")
+    to_rest_frame = (1 + measured.searched_z) / (1 + groups.z.value)
+
+    lacking = groups.located & (
+        groups.m200.missing if sigma_from == "mass" else groups.sigma.missing
+    )
+    scale = np.where(lacking & trusted, to_rest_frame, np.nan)
+    sigma, error = _sigma(measured, sigma_from)
+    sigma *= scale
+    members.biweight[:] *= to_rest_frame
+    # A few galaxies add nothing to a given mass, which is then sigma's source.
+    sigma[~groups.m200.missing & (members.count < constants.LEAST_MEMBERS)] = np.nan
+    if sigma_from != "mass":
+        groups.sigma.fill(sigma, sigma * error, "galaxies")
+
+    mass = groups.relation.mass(np.exp(found.size) * scale, groups.hubble) * measured.mass_factor
+    mass[np.isnan(sigma)] = np.nan
+    mass_error = (
+        mass * np.hypot(found.size_error, constants.SIGMA_ERROR_FLOOR) / groups.relation.slope
+    )
+    source = "galaxies" if measured.learned or sigma_from in ("biweight", "mass") else "sigma"
+    groups.use_fitted_mass(mass, mass_error, source)
+
+    groups.n_members = np.where(lacking, members.count * trusted, groups.n_members)
+    disturbed = measured.second_peak | measured.off_centre
+    groups.measured_flags[lacking & trusted & disturbed] |= GroupFlag.NOT_ISOLATED.value
+
+
+def _sigma(measured: Measurement, sigma_from: str) -> tuple[Floats, Floats]:
+    """Sigma, and the error in its logarithm."""
+    found, members = measured.posterior, measured.members
+    if sigma_from == "biweight":
+        error = _BIWEIGHT_SCATTER / np.sqrt(np.maximum(members.count - 1, 1))
+        return members.biweight.copy(), error
+    return np.exp(found.ln_sigma), np.hypot(found.ln_sigma_error, constants.SIGMA_ERROR_FLOOR)
+
+
+def _is_a_group(measured: Measurement) -> Bools:
+    """Where the fit found a group, and not a few strays, the field or one repeated redshift."""
+    found, n_members, expected = (
+        measured.posterior,
+        measured.members.count,
+        measured.expected_members,
+    )
+    enough = np.maximum(n_members, expected) >= constants.LEAST_MEMBERS
+    above_background = (expected > constants.LEAST_MEMBERS / 2) | (n_members >= FEW_MEMBERS)
+    told_by_richness = (n_members >= 2) & (found.size_error < constants.RICHNESS_PRECISION)
+    sigma = np.exp(found.ln_sigma)
+    one_redshift = (measured.members.biweight == 0) & (sigma < 4 * constants.SIGMA_RANGE_KMS[0])
+    possible = ~one_redshift & (sigma < constants.LARGEST_SIGMA_KMS)
+    return np.asarray(((enough & above_background) | told_by_richness) & possible)

@@ -1,0 +1,56 @@
+"""Where the survey stops round each group: as the user says, or as its galaxies show."""
+
+import numpy as np
+
+from .._definitions import C_KMS, Floats
+from .._groups import borders
+from .._groups.catalogue import Groups
+from .._groups.edges import Edges
+from .._groups.frames import into_frame
+from .._groups.redshift_limits import redshift_limits
+from .._groups.repeats import is_repeat
+from .._tables.galaxies import GalaxyReader
+from .options import CatalogueOptions, footprint_of, z_limits_of
+
+
+class EdgeFinder:
+    def __init__(self, reader: GalaxyReader, options: CatalogueOptions) -> None:
+        self._z_limits, self._footprint = z_limits_of(options), footprint_of(options)
+        #: The galaxies' own frame, if their redshifts were converted to the groups'.
+        self._frame = reader.redshifts.frame if reader.convert_to else ""
+
+    def find(self, groups: Groups, ra: Floats, dec: Floats, z: Floats) -> Edges:
+        """The edges round the ``groups``, from a fair sample of the galaxies."""
+        # Repeated spectra would make the last few galaxies look like a cliff.
+        east, one_group = ra * np.cos(np.radians(dec)), np.zeros(len(z), dtype=np.intp)
+        single = ~is_repeat(one_group, east, dec, C_KMS * z, np.zeros(len(z)))
+        ra, dec, z, group_z = ra[single], dec[single], z[single], groups.z.value
+        if self._frame:
+            # A survey is cut in its galaxies' own frame.
+            z = into_frame(self._frame, z, ra, dec)
+            group_z = into_frame(self._frame, group_z, groups.ra.value, groups.dec.value)
+
+        limits = self._z_limits or redshift_limits(z)
+        low, high = (C_KMS * (limit - group_z) / (1 + group_z) for limit in limits)
+        if not self._z_limits and len(z):
+            # A group among the few galaxies that stray past a limit is not cut by it.
+            low[(low > 0) & (group_z >= z.min())] = -np.inf
+            high[(high < 0) & (group_z <= z.max())] = np.inf
+
+        rows = np.flatnonzero(groups.located & ~groups.skipped)
+        centres = groups.ra.value[rows], groups.dec.value[rows], groups.distance[rows]
+        if self._footprint is None:
+            batches = list(borders.seen_by_galaxies(ra, dec, *centres))
+        else:
+            batches = list(borders.seen_in_footprint(self._footprint, *centres))
+        cut = rows[np.concatenate([np.arange(0), *(which for which, _ in batches)])]
+        row = np.full(len(groups), -1)
+        row[cut] = np.arange(len(cut))
+        seen = np.vstack([*(shares for _, shares in batches), np.ones(len(borders.RINGS_MPC))])
+        return Edges(low, high, seen, row, self._in_words(limits))
+
+    def _in_words(self, limits: tuple[float, float]) -> str:
+        ends = zip(("from", "to"), limits, strict=True)
+        reach = " ".join(f"{word} {z:.5f}" for word, z in ends if np.isfinite(z)) or "unlimited"
+        border = "judged" if self._footprint is None else "given"
+        return f"z {reach} ({'given' if self._z_limits else 'judged'}); border {border}"
