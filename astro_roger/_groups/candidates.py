@@ -1,6 +1,6 @@
 """What the fit is given: the groups as listed, and the galaxies round each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -28,7 +28,7 @@ class Listed:
     #: The error on ``z`` in km/s. It is infinite where ``z`` is only a first guess.
     z_error: Floats
     n_with_id: Ints
-    #: The chance that a member lacks its group's id. It is 1 where ids say nothing.
+    #: What lacking the group's id does to a galaxy's odds of membership. It is 1 for nothing.
     without_id: Floats
     relation: halos.Relation
     edges: Edges
@@ -51,12 +51,15 @@ def id_counts(batch: Records, listed: Listed) -> Floats:
     return np.array([np.bincount(group, which, n_groups) for which in (own, own & near, near)])
 
 
-def chance_without_id(counts: Floats, n_with_id: Ints) -> Floats:
-    """How often a member lacks its group's id, from `id_counts`. A finder splits rich clusters."""
+def with_ids_weighed(listed: Listed, counts: Floats) -> Listed:
+    """Give each group's ids the weight that its `id_counts` show them to deserve."""
     in_aperture, near_with_id, near = counts
     # Ids that are mostly far from their group are from some other catalogue.
-    fitting = in_aperture > n_with_id / 2
-    return np.where(fitting, 1 - near_with_id / (near + 2), 1).astype(np.float32)
+    fitting = in_aperture > listed.n_with_id / 2
+    # A finder splits rich clusters, so an id that most galaxies near the centre lack says nothing.
+    share_without = 1 - fitting * near_with_id / (near + 2)
+    without_id = np.minimum(2 * share_without, 1).astype(np.float32)
+    return replace(listed, n_with_id=listed.n_with_id * fitting, without_id=without_id)
 
 
 def in_runs(batch: Records) -> list[Records]:

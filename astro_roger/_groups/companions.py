@@ -56,7 +56,12 @@ class Companions:
         groups = found.groups
         speed = np.abs(found.dv - found.spread(shapes.mean[groups]))
         near = speed < found.spread((WINDOW + 1) * shapes.sigma[groups])
-        rows = np.flatnonzero(unclaimed & near & (found.radius < found.spread(shapes.r200[groups])))
+        near &= found.radius < found.spread(shapes.r200[groups])
+        # Where listed rivals take many, what they leave may have any shape.
+        contested = found.segments.sum(near & ~unclaimed) > COMPANION_SHARE * found.segments.sum(
+            near
+        )
+        rows = np.flatnonzero(near & unclaimed & ~found.segments.spread(contested))
         members = Segments(found.segments.group[rows], len(groups))
         peaks = two_peaks(members, found.dv[rows], found.listed.z_error[groups], at_limit)
         self.off_centre[groups] = peaks.off

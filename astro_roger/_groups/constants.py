@@ -45,7 +45,7 @@ LEAST_EVIDENCE = 1.0
 #: A group inside a stronger one needs this much, or it is a fragment and takes nothing from it.
 #: A finder's fragments in the cones have about 10, and a cluster of 100 galaxies has over 100.
 FRAGMENT_EVIDENCE = 30.0
-#: What each listed member adds in ranking rivals. It outweighs the ids' cost to the unlisted ones.
+#: What each listed member adds in ranking rivals: it is about e^2 times likelier there than not.
 EVIDENCE_PER_ID = 2.0
 #: An unlisted companion must gain this much in ln L, which one Gaussian does in under 1% of groups.
 #: Half is enough if the galaxies miss the given redshift. A limit's skew mimics gains of up to 15.
@@ -98,6 +98,8 @@ SAMPLE_SCATTER = 0.22
 LEAST_MEMBERS = 4
 #: ...unless richness fixes ln sigma this well, which is as well as ten velocities do.
 RICHNESS_PRECISION = 0.25
+#: Beside a rival, a group needs this much evidence. The pieces of a split cluster seldom have it.
+CONTESTED_EVIDENCE = 5.0
 #: No cluster is hotter than this, in km/s. Such a spread is that of field galaxies.
 LARGEST_SIGMA_KMS = 2000.0
 #: A fitted mass is vague if its error in ln M200 is more than ten velocities give.

@@ -1,8 +1,11 @@
 """Robust statistics of many groups at once, with no loop over the groups."""
 
-import numpy as np
+from typing import Any
 
-from .._definitions import Floats, Ints
+import numpy as np
+from numpy.typing import NDArray
+
+from .._definitions import Bools, Floats, Ints
 
 
 class Segments:
@@ -13,14 +16,14 @@ class Segments:
         self.sizes = np.bincount(group, minlength=n_groups)
         self.starts = np.cumsum(self.sizes) - self.sizes
 
-    def sum(self, values: Floats) -> Floats:
+    def sum(self, values: Floats | Bools) -> Floats:
         return np.bincount(self.group, values, len(self.sizes)).astype(float, copy=False)
 
     def sum_rows(self, values: Floats) -> Floats:
         """`sum` along the last axis, in the values' own precision. No group may be empty."""
         return np.asarray(np.add.reduceat(values, self.starts, axis=-1))
 
-    def spread(self, values: Floats) -> Floats:
+    def spread(self, values: NDArray[Any]) -> NDArray[Any]:
         """Each group's value, once for each of its rows."""
         return np.repeat(values, self.sizes, axis=-1)
 

@@ -117,6 +117,8 @@ class Fit:
         return [result for results in thread_map(on_runs, tasks) for result in results]
 
     def _fit_alone(self, found: Candidates) -> Ints:
+        # Ids are left aside, so that the pieces of a split cluster are ranked on the same galaxies.
+        found.odds = np.sign(found.odds)
         r200 = self._listed.r200(found.groups[:, None], SIGMA_NODES)
         mean = np.zeros(len(found.groups))
         sigma = np.full(len(found.groups), BROAD_PRIOR[0])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._definitions import Floats, Ints
+from .._definitions import Bools, Floats, Ints
 from .candidates import Candidates, Listed
 from .constants import LEAST_MEMBERS, MEMBER_SIGMAS
 from .estimators import Segments, biweight
@@ -20,6 +20,8 @@ class Members:
     count: Ints
     location: Floats
     biweight: Floats
+    #: Whether another listed group competed for them.
+    contested: Bools
     #: A group and a row for each member, if they were asked for.
     rows: list[Records]
 
@@ -33,7 +35,7 @@ def find_members(
     fitted_r200 = shapes.r200 * np.cbrt(fit.mass_factor)
     r200 = np.where(np.isnan(given_r200), fitted_r200, given_r200)
     location, scale = np.full((2, n_groups), np.nan)
-    members = Members(np.zeros(n_groups, dtype=np.intp), location, scale, [])
+    members = Members(np.zeros(n_groups, dtype=np.intp), location, scale, neighbours.crowded, [])
 
     def choose(found: Candidates) -> None:
         groups, mean = found.groups, shapes.mean[found.groups]

@@ -23,7 +23,7 @@ class Neighbours:
         speed = WINDOW * shapes.sigma + SEARCH_KMS / 2
         windows = Windows(listed.ra, listed.dec, z, reach / listed.distance, speed)
         # Of the pieces of one cluster, that with most listed members speaks for the whole.
-        strength = evidence + EVIDENCE_PER_ID * listed.n_with_id * (listed.without_id < 1)
+        strength = evidence + EVIDENCE_PER_ID * listed.n_with_id
         parts = [np.empty((2, 0), dtype=np.intp)]
         for pairs in windows.pairs(listed.ra, listed.dec, z):
             group, other = pairs.row, pairs.group
@@ -80,7 +80,9 @@ class Neighbours:
             r200.take(pair),
             sigma.take(pair),
         )
-        density *= listed.id_odds(other.take(pair), found.rows["own_group"].take(row))
+        # Ids keep a neighbour off only those groups whose own ids say something.
+        odds = listed.id_odds(other.take(pair), found.rows["own_group"].take(row))
+        density *= np.where((listed.without_id[group] < 1).take(pair), odds, 1)
         return np.bincount(row, density, len(found.dv)).astype(np.float32)
 
 

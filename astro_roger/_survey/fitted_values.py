@@ -66,6 +66,10 @@ def _is_a_group(measured: Measurement) -> Bools:
     )
     enough = np.maximum(n_members, expected) >= constants.LEAST_MEMBERS
     above_background = (expected > constants.LEAST_MEMBERS / 2) | (n_members >= FEW_MEMBERS)
+    # Beside another group, a few leftovers are to be expected.
+    above_background &= ~measured.members.contested | (
+        found.evidence > constants.CONTESTED_EVIDENCE
+    )
     told_by_richness = (n_members >= 2) & (found.size_error < constants.RICHNESS_PRECISION)
     sigma = np.exp(found.ln_sigma)
     one_redshift = (measured.members.biweight == 0) & (sigma < 4 * constants.SIGMA_RANGE_KMS[0])

@@ -1,7 +1,7 @@
 """Each group's sigma, mass and redshift, from the galaxies round it."""
 
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -10,10 +10,10 @@ from .._definitions import C_KMS, Bools, Floats
 from .._groups import constants, sky
 from .._groups.candidates import (
     Listed,
-    chance_without_id,
     id_counts,
     in_runs,
     tidied,
+    with_ids_weighed,
 )
 from .._groups.catalogue import Groups
 from .._groups.edges import Edges
@@ -65,7 +65,18 @@ def measure(
     z_error = np.where(rough_z, np.inf, np.nan_to_num(C_KMS * groups.z.error / (1 + z)))
     ra, dec, distance = groups.ra.value, groups.dec.value, groups.distance
     no_ids, counts = np.ones(len(z), dtype=np.float32), np.zeros((3, len(z)))
-    listed = Listed(ra, dec, z, distance, groups.hubble, z_error, groups.n_with_id, no_ids, groups.relation, edges)
+    listed = Listed(
+        ra,
+        dec,
+        z,
+        distance,
+        groups.hubble,
+        z_error,
+        groups.n_with_id,
+        no_ids,
+        groups.relation,
+        edges,
+    )
     windows = Windows(
         ra, dec, z, constants.APERTURE_MPC / distance, np.full(len(z), constants.SEARCH_KMS)
     )
@@ -76,7 +87,7 @@ def measure(
                 counts += id_counts(batch, listed)
             for run in thread_map(partial(tidied, listed=listed), in_runs(batch)):
                 pile.append(run)
-        listed = replace(listed, without_id=chance_without_id(counts, groups.n_with_id))
+        listed = with_ids_weighed(listed, counts)
         fit = Fit(pile, listed, _given(groups))
         fit.run()
         members = find_members(fit, listed, groups.r200.value, everyone=only_own, keep=keep_members)

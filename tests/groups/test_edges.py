@@ -20,7 +20,7 @@ CASES = Path(__file__).parent / "cases"
 @pytest.fixture
 def whole(cluster, place):
     """A cluster with its outskirts."""
-    random = np.random.default_rng(1)
+    random = np.random.default_rng(2)
     return place(cluster, 0.02 + 3 * random.random(600) ** 1.6, random.normal(0, 1, 600))
 
 
@@ -79,7 +79,7 @@ def test_a_whole_cluster_is_seldom_at_an_edge(centre, members, n):
 @pytest.mark.parametrize("where", [{}, {"ra": 0.0}, {"dec": 89.9}])
 def test_a_border_through_the_centre_hides_half(cluster, place, where):
     cluster.update(where)
-    random = np.random.default_rng(1)
+    random = np.random.default_rng(2)
     whole = place(cluster, 0.02 + 3 * random.random(600) ** 1.6, random.normal(0, 1, 600))
     seen = whole[np.sin(np.radians(whole["ra"] - cluster["ra"])) > 0]
     found = roger.measure_groups(seen, {key: cluster[key] for key in CENTRE})

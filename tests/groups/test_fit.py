@@ -88,7 +88,7 @@ def test_a_given_mass_weighs_as_its_error_says(centre, members):
 
 def test_a_small_group_beside_a_cluster_does_not_take_its_galaxies(cluster, place, members):
     random = np.random.default_rng(0)
-    rich = place(cluster, 0.02 + 2 * random.random(400) ** 1.5, random.normal(0, 1, 400))
+    rich = place(cluster, 0.02 + 2 * random.random(400) ** 1.5, random.normal(0, 1, 400), rng=1)
     small = {**dict(place(cluster, 0.9, 0.5)[0]), "r200": 0.4, "sigma": 180.0}
     poor = place(small, random.uniform(0.05, 0.8, 8), random.normal(0, 1, 8), rng=3)
     groups = vstack([place(cluster, 0, 0), place(cluster, 0.9, 0.5)])
@@ -100,7 +100,7 @@ def test_a_small_group_beside_a_cluster_does_not_take_its_galaxies(cluster, plac
 def test_a_cluster_that_a_finder_split_is_one_host(cluster, place, quietly):
     random = np.random.default_rng(0)
     r, v = 0.02 + 1.3 * random.random(250) ** 1.4, random.normal(0, 1, 250)
-    galaxies = place(cluster, r, v)
+    galaxies = place(cluster, r, v, rng=1)
     fragment = 10 + np.digitize(v, [-1.5, -0.5, 0.5, 1.5]) + 10 * (galaxies["ra"] > 150)
     galaxies["group_id"] = np.where((r < 0.5) & (abs(v) < 1), 1, fragment)
     result = quietly(roger.classify, galaxies)
