@@ -98,7 +98,9 @@ SAMPLE_SCATTER = 0.22
 LEAST_MEMBERS = 4
 #: ...unless richness fixes ln sigma this well, which is as well as ten velocities do.
 RICHNESS_PRECISION = 0.25
-#: Beside a rival, a group needs this much evidence. The pieces of a split cluster seldom have it.
+#: About the sigma of the lightest host that the models know, in km/s.
+CLUSTER_SIGMA_KMS = 300.0
+#: Beside a rival, a group that hot needs this much evidence, as few pieces of a cluster have.
 CONTESTED_EVIDENCE = 5.0
 #: No cluster is hotter than this, in km/s. Such a spread is that of field galaxies.
 LARGEST_SIGMA_KMS = 2000.0

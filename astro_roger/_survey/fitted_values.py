@@ -59,19 +59,15 @@ def _sigma(measured: Measurement, sigma_from: str) -> tuple[Floats, Floats]:
 
 def _is_a_group(measured: Measurement) -> Bools:
     """Where the fit found a group, and not a few strays, the field or one repeated redshift."""
-    found, n_members, expected = (
-        measured.posterior,
-        measured.members.count,
-        measured.expected_members,
-    )
-    enough = np.maximum(n_members, expected) >= constants.LEAST_MEMBERS
-    above_background = (expected > constants.LEAST_MEMBERS / 2) | (n_members >= FEW_MEMBERS)
-    # Beside another group, a few leftovers are to be expected.
-    above_background &= ~measured.members.contested | (
-        found.evidence > constants.CONTESTED_EVIDENCE
-    )
-    told_by_richness = (n_members >= 2) & (found.size_error < constants.RICHNESS_PRECISION)
-    sigma = np.exp(found.ln_sigma)
-    one_redshift = (measured.members.biweight == 0) & (sigma < 4 * constants.SIGMA_RANGE_KMS[0])
+    found, members = measured.posterior, measured.members
+    sigma, expected = np.exp(found.ln_sigma), measured.expected_members
+    enough = np.maximum(members.count, expected) >= constants.LEAST_MEMBERS
+    above_background = (expected > constants.LEAST_MEMBERS / 2) | (members.count >= FEW_MEMBERS)
+    leftovers = members.contested & (found.evidence < constants.CONTESTED_EVIDENCE)
+    leftovers &= sigma > constants.CLUSTER_SIGMA_KMS
+    told_by_velocities = enough & above_background & ~leftovers
+    told_by_richness = (members.count >= 2) & (found.size_error < constants.RICHNESS_PRECISION)
+
+    one_redshift = (members.biweight == 0) & (sigma < constants.CLUSTER_SIGMA_KMS)
     possible = ~one_redshift & (sigma < constants.LARGEST_SIGMA_KMS)
-    return np.asarray(((enough & above_background) | told_by_richness) & possible)
+    return np.asarray((told_by_velocities | told_by_richness) & possible)
