@@ -20,7 +20,7 @@ _DESCRIPTION = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _FIELD = re.compile(
-    r"^ {0,4}(?P<start>\d+)(?: *- *(?P<stop>\d+))? +(?P<count>\d*)(?P<kind>[AIFE])[\d.]+"
+    r"^ {0,12}(?P<start>\d+)(?: *- *(?P<stop>\d+))? +(?P<count>\d*)(?P<kind>[AIFE])[\d.]+"
     r" +(?P<unit>\S+) +(?P<label>\S+)",
     re.MULTILINE,
 )
