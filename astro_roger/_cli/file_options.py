@@ -3,8 +3,8 @@
 from typing import Any
 
 _OPTIONS = {
-    "format": ("NAME", "fits, votable, parquet, hdf5, ecsv, csv, tsv, text, ipac, cds or mrt"),
-    "hdu": ("N|NAME", "which table of a FITS, VOTable or HDF5 file (default: the first)"),
+    "format": ("NAME", "such as fits, votable, csv, text or cds (default: told from the content)"),
+    "hdu": ("N|NAME", "which table or sheet, in a file with several (default: the first)"),
     "encoding": ("NAME", "of a text file, such as latin-1 or utf-16 (default: utf-8)"),
     "readme": ("FILE", "the ReadMe of a CDS table (default: the one beside it)"),
 }

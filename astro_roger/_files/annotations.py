@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 from astropy import units as u
-from astropy.table import Column, MaskedColumn, serialize
+from astropy.table import Column, MaskedColumn
 from astropy.table import meta as yaml_header
 
 from .catalogue import Catalogue, catalogue_of
-from .columns import MIXINS_KEY
+from .columns import MIXINS_KEY, is_text
+from .mixins import with_mixins
 
 # astropy would parse these, but as "per hour" and "milliparsec".
 _MISREAD_UNIT = re.compile(r"(?<![A-Za-z])h(?![A-Za-z])|mpc")
@@ -24,6 +25,8 @@ _EQUATORIAL_NAME = re.compile(
 )
 _FRAME_WORD = re.compile(r"(B1950|FK4|\(1950|equinox[ =]*1950)|J2000|\(2000|ICRS|FK5", re.I)
 YAML_KEY = "table_meta_yaml"
+#: In the meta of a table whose FITS file failed its checksum, and of all that is made from it.
+BAD_CHECKSUM_KEY = "BADSUM"
 
 
 def unit_from_text(text: str | None) -> Any:
@@ -120,7 +123,9 @@ def to_yaml(columns: Iterable[Column], meta: Mapping[str, Any], **extra: Any) ->
     """The header in which astropy keeps what ECSV, FITS, Parquet and HDF5 have no place for."""
     from yaml import YAMLError
 
-    header = {"cols": list(columns), "meta": OrderedDict(meta), **extra}
+    # astropy would declare strings that are kept as Python objects to be JSON.
+    columns = [column[:0].astype(str) if is_text(column) else column for column in columns]
+    header = {"cols": columns, "meta": OrderedDict(meta), **extra}
     try:
         lines: list[str] = yaml_header.get_yaml_from_header(header)
     except YAMLError as error:
@@ -159,13 +164,9 @@ def finish(
         if name in ours and isinstance(column, MaskedColumn):
             table.replace_column(name, _without_mask(column), copy=False)
     table.meta.pop("__table_indices__", None)
-    if not (mixins := table.meta.pop(MIXINS_KEY, None)):
-        return table
-    # astropy's own wrapper of this step would make a QTable, and so turn integers into floats.
-    columns = serialize._TableLite(table.columns)
-    for name, parts in mixins.items():
-        serialize._construct_mixin_from_columns(name, parts, columns)
-    return catalogue_of(columns.values(), table.meta, table.origin)
+    if recipes := table.meta.pop(MIXINS_KEY, None):
+        return catalogue_of(with_mixins(table, recipes), table.meta, table.origin)
+    return table
 
 
 def _without_mask(column: MaskedColumn) -> Column:

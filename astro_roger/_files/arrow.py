@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .columns import Array, narrow_text, widen_text
+from .columns import Array, is_uneven, narrow_text, widen_text
 
 TEXT = pa.large_string()
 
@@ -19,6 +19,8 @@ TEXT = pa.large_string()
 def from_numpy(values: Array, mask: Any = False) -> Any:
     """Numbers, booleans or strings as an Arrow array, null where masked."""
     valid = _bits(~mask) if np.any(mask) else None
+    if values.dtype == object:
+        return strings(values.tolist(), valid)
     if values.dtype.kind in "SU":
         text = np.ascontiguousarray(narrow_text(values))
         lengths = np.strings.str_len(text)
@@ -29,12 +31,12 @@ def from_numpy(values: Array, mask: Any = False) -> Any:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [valid, data])
 
 
-def strings(cells: Sequence[str]) -> Any:
+def strings(cells: Sequence[str], valid: Any = None) -> Any:
     data = "".join(cells).encode()
     lengths = np.fromiter(map(len, cells), np.int64, len(cells))
     if len(data) != lengths.sum():
         lengths = np.array([len(cell.encode()) for cell in cells])
-    return _text(data, lengths, None)
+    return _text(data, lengths, valid)
 
 
 def word(text: str) -> Any:
@@ -85,6 +87,8 @@ def to_numpy(array: Any) -> tuple[Array, Any]:
 
 def _to_strings(array: Any) -> Array:
     width = pc.max(pc.binary_length(array)).as_py() or 1
+    if is_uneven(width, len(contents(array)), len(array)):
+        return np.array(array.to_pylist(), dtype=object)
     padded = contents(pc.ascii_rpad(array, width=width, padding="\0"))
     values = widen_text(np.frombuffer(padded, f"S{width}"))
     return values if values.dtype.kind == "U" else np.array(array.to_pylist(), dtype=str)

@@ -1,11 +1,12 @@
 """The plain columns that every format reads and writes, and what they may hold."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from hashlib import sha1
 from typing import Any
 
 import numpy as np
-from astropy.table import Column, MaskedColumn, Table, vstack
-from astropy.table.serialize import represent_mixins_as_columns
+from astropy.table import Column, MaskedColumn, Table, represent_mixins_as_columns, vstack
 from astropy.units import Quantity
 from astropy.utils.data_info import serialize_context_as
 from numpy.typing import NDArray
@@ -41,14 +42,43 @@ def rows_of(arrays: list[Any]) -> Array:
     return np.fromiter(arrays, dtype=object, count=len(arrays))
 
 
-def element_type(column: Column, format: str, axes: tuple[int, ...] = ()) -> np.dtype[Any]:
-    """The type of number in a column of variable-length arrays, whose other ``axes`` are fixed."""
-    values, mask = split_mask(column)
-    rows = [np.asarray(row) for row in values[~mask]]
-    if any(not row.ndim or row.shape[1:] != axes or row.dtype.kind not in "biufc" for row in rows):
+def is_uneven(longest: int, total: int, rows: int) -> bool:
+    """Whether a few strings are so long that padding the others to match would swamp memory."""
+    return longest > 256 and longest * rows > 16 * total + 2**22
+
+
+def text_array(cells: Sequence[str]) -> Array:
+    """Strings in numpy's fixed width, or as Python objects if their lengths are uneven."""
+    lengths = list(map(len, cells))
+    uneven = is_uneven(max(lengths, default=0), sum(lengths), len(lengths))
+    return np.array(cells, dtype=object if uneven else str)
+
+
+def is_text(column: Column) -> bool:
+    if column.dtype != object:
+        return column.dtype.kind in "SU"
+    return column.size > 0 and all(isinstance(cell, str) for cell in np.asarray(column).flat)
+
+
+def end_to_end(column: Column, format: str) -> tuple[Column, list[int]]:
+    """A column of variable-length arrays as one array, and the length of each row's."""
+    rows = [np.asanyarray([] if gap else row) for row, gap in zip(*split_mask(column), strict=True)]
+    typed = [row for row in rows if row.size] or [row for row in rows if row.dtype != float]
+    if any(
+        not row.ndim or row.shape[1:] != typed[0].shape[1:] or row.dtype.kind not in "biufc"
+        for row in typed
+    ):
         raise cannot_hold(format, column, "Python objects")
-    types = {row.dtype for row in rows if row.size} or {row.dtype for row in rows}
-    return np.result_type(*types or [float])
+    # A masked array, even with nothing masked yet, says that rows to come may have gaps.
+    nullable = any(isinstance(row, np.ma.MaskedArray) for row in rows)
+    joined = (np.ma.concatenate if nullable else np.concatenate)(typed or [np.empty(0)])
+    flat = column_of(column.name, np.asarray(joined), np.ma.getmask(joined), nullable=nullable)
+    return flat, [len(row) for row in rows]
+
+
+def masked_if_need_be(values: Array, mask: Any) -> Array:
+    """One row's array: with a mask only if it has gaps."""
+    return np.ma.array(values, mask=mask) if np.any(mask) else np.asarray(values)
 
 
 def unused_integer(column: Column, format: str) -> int:
@@ -118,14 +148,20 @@ def _plain_column(column: Any) -> Column:
             isinstance(cell, bytes) and (b"\0" in cell or not cell.isascii()) for cell in present
         )
         if not is_binary and all(issubclass(kind, str | bytes) for kind in kinds):
-            values = np.where(mask, "", values.astype(object)).astype(str)
+            cells = np.where(mask, "", values.astype(object)).ravel().tolist()
+            words = [cell.decode() if isinstance(cell, bytes) else cell for cell in cells]
+            values = text_array(words).reshape(values.shape)
+        elif np.ma.MaskedArray in kinds and values.ndim == 1:
+            values = rows_of([masked_if_need_be(row, np.ma.getmask(row)) for row in cells])
         elif len(kinds) == 1 and isinstance(present[0], int | float | np.number | np.bool_):
             numbers = np.array(np.where(mask, present[0], values).tolist())
             values = numbers if numbers[~mask].tolist() == present else values
     info = column.info
     plain = column_of(info.name, values, mask, nullable=hasattr(column, "mask"))
     plain.unit, plain.description, plain.meta = info.unit, info.description, info.meta or {}
-    plain._format = info.format if isinstance(info.format, str) else None
+    if isinstance(info.format, str):
+        with suppress(ValueError):
+            plain.format = info.format
     return plain
 
 
@@ -142,5 +178,5 @@ def digest(column: Column) -> bytes:
     """A fingerprint that tells whether a column's values have changed."""
     result = sha1(f"{column.dtype}{column.shape}".encode(), usedforsecurity=False)
     for array in split_mask(column):
-        result.update(array.tobytes())
+        result.update(repr(array.tolist()).encode() if array.dtype == object else array.tobytes())
     return result.digest()

@@ -1,13 +1,14 @@
 """Which format a file is in, and the module that deals with it."""
 
-import gzip
 import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from types import ModuleType
+
+from .compression import check_unpacked_size, is_compressed, open_bytes, unpacked_name
 
 FilePath = str | os.PathLike[str]
 
@@ -22,23 +23,32 @@ _FORMATS = {
     "ipac": (".text.ipac", ".tbl .ipac"),
     "parquet": (".parquet", ".parquet .parq .pq"),
     "hdf5": (".hdf5", ".hdf5 .h5 .hdf"),
+    "latex": (".text.latex", ".tex"),
+    "mrt": (".text.cds", ".mrt"),
+    "xlsx": (".spreadsheet", ""),
     "cds": (".text.cds", ""),
+    "rdb": (".text.declared", ""),
+    "daophot": (".text.declared", ""),
 }
-_ALIASES = {"mrt": "cds", "ascii": "text", "basic": "text", "commented_header": "text"}
+_ALIASES = dict.fromkeys(["ascii", "basic", "commented_header", "sextractor"], "text")
+_ALIASES["aastex"] = "latex"
 _SIGNATURES = {
     "fits": rb"SIMPLE  =",
     "parquet": rb"(?s)PAR1.{0,64}[\x00-\x08\x0e-\x1f]",
     "hdf5": rb"\x89HDF",
+    "xlsx": rb"PK\x03\x04",
     "votable": rb"(?s)(\xef\xbb\xbf)?\s*(<\?xml|(?=<).*?<(\w+:)?VOTABLE)",
 }
 _NOT_CATALOGUES = {
-    "a spreadsheet or a zip archive; save or unpack the table as CSV": rb"PK\x03\x04|\xd0\xcf\x11",
-    "compressed with something other than gzip; unpack it": rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd",
+    "an old or encrypted Excel file; save it as .xlsx or CSV": rb"\xd0\xcf\x11",
+    "not packed with gzip, bzip2 or xz; unpack it": rb"\x1f\x9d|\x28\xb5\x2f\xfd",
     "a web page, not a catalogue; download it again": rb"(?i)\s*<(!doctype html|html)",
 }
+#: The formats whose readers jump about in the file, so that it cannot be compressed as a whole.
+NEVER_COMPRESSED = ("parquet", "hdf5", "xlsx")
 
 
-def module_for(format: str) -> Any:
+def module_for(format: str) -> ModuleType:
     return import_module(_FORMATS[format][0], __package__)
 
 
@@ -49,17 +59,17 @@ def format_named(name: str) -> str:
     for format, (_, suffixes) in _FORMATS.items():
         if short == format or f".{short}" in suffixes.split():
             return format
-    raise ValueError(f"There is no format {name!r}. Choose from {', '.join(_FORMATS)} and mrt.")
+    raise ValueError(f"There is no format {name!r}. Choose from {', '.join(_FORMATS)}.")
 
 
 def output_format(path: FilePath, format: str | None) -> str:
     """The format to write: the one asked for, or the one that the name ends in."""
-    suffix = Path(Path(path).name.lower().removesuffix(".gz")).suffix
+    suffix = Path(unpacked_name(Path(path))).suffix.lower()
     writable = {end: name for name, (_, ends) in _FORMATS.items() for end in ends.split()}
     chosen = format_named(format) if format else writable.get(suffix)
-    if chosen is None or chosen == "cds":
+    if chosen is None or chosen not in writable.values():
         usual = ", ".join(ends.split()[0] for _, ends in _FORMATS.values() if ends)
-        problem = "CDS and MRT tables are only read" if chosen else "its ending names no format"
+        problem = f"{chosen} is only read" if chosen else "its ending names no format that we write"
         raise ValueError(f"Cannot write {path}: {problem}. End the name in one of {usual}.")
     return chosen
 
@@ -68,8 +78,12 @@ def binary_format(path: Path) -> str | None:
     """The format that a file's first bytes announce, or None for text."""
     with open_bytes(path) as file:
         start = file.read(65536)
+    if is_compressed(path):
+        check_unpacked_size(path)
     for format, signature in _SIGNATURES.items():
         if re.match(signature, start):
+            if format in NEVER_COMPRESSED and is_compressed(path):
+                raise ValueError(f"it is compressed {format}; unpack it")
             return format
     for what, signature in _NOT_CATALOGUES.items():
         if re.match(signature, start):
@@ -77,13 +91,6 @@ def binary_format(path: Path) -> str | None:
     if not start:
         raise ValueError("it is empty")
     return None
-
-
-def open_bytes(path: Path) -> BinaryIO:
-    """Open a file, through gzip if it is compressed."""
-    with path.open("rb") as file:
-        compressed = file.read(2) == b"\x1f\x8b"
-    return cast(BinaryIO, gzip.open(path)) if compressed else path.open("rb")
 
 
 def chosen_table(names: list[str | None], hdu: int | str | None, first: int = 0) -> int:
@@ -104,8 +111,10 @@ def explained(verb: str, path: FilePath) -> Iterator[None]:
     """Turn whatever a library makes of a bad file into one sentence that names the file."""
     try:
         yield
-    except (MemoryError, ImportError, Warning):
+    except (ImportError, Warning):
         raise
+    except MemoryError as error:
+        raise MemoryError(f"Cannot {verb} {path}: it needs more memory than is free.") from error
     except Exception as error:
         reason = " ".join(str(error).split()).rstrip(".")
         if isinstance(error, OSError) and error.errno:

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from astropy.table import Column, MaskedColumn, Table
-from astropy.table.serialize import represent_mixins_as_columns
+from astropy.table import Column, MaskedColumn, Table, represent_mixins_as_columns
 from astropy.utils.data_info import serialize_context_as
 
 from .._extras import require
@@ -20,14 +19,17 @@ from .columns import (
     cannot_hold,
     column_of,
     digest,
-    element_type,
+    end_to_end,
+    is_text,
     join_rows,
     narrow_text,
     rows_of,
     split_mask,
+    text_array,
     widen_text,
 )
 from .formats import chosen_table
+from .limits import check_growth
 
 require("h5py", extra="all", purpose="HDF5")
 import h5py  # noqa: E402
@@ -48,6 +50,8 @@ def read(path: Path, hdu: int | str | None) -> Catalogue:
         names = _tables(file)
         name = names[chosen_table(list(names), hdu)]
         node = file[name or "/"]
+        datasets = [node] if isinstance(node, h5py.Dataset) else _datasets(node).values()
+        check_growth(sum(data.nbytes for data in datasets), path.stat().st_size, "its datasets")
         if isinstance(node, h5py.Dataset):
             records = node[()]
             columns = [_column(field, records[field], {}) for field in records.dtype.names]
@@ -90,7 +94,8 @@ def _datasets(group: Any) -> dict[str, Any]:
 
 def _column(name: str, values: Array, attributes: Mapping[str, Any]) -> Column:
     if values.dtype == object and all(isinstance(cell, bytes) for cell in values.flat):
-        values = values.astype(bytes)
+        with suppress(UnicodeDecodeError):
+            values = text_array([cell.decode() for cell in values.flat]).reshape(values.shape)
     if values.dtype.kind == "S":
         values = widen_text(values)
         if values.dtype.kind == "S":
@@ -155,10 +160,14 @@ def _stored(column: Column) -> Array:
     values = np.asarray(column)
     if values.dtype.kind == "U":
         return narrow_text(values)
+    if values.dtype == object and is_text(column):
+        return values.astype(h5py.string_dtype())
     if values.dtype == object:
-        kind = element_type(column, "HDF5").newbyteorder("=")
-        rows = rows_of([np.asarray(() if row is None else row, kind) for row in values])
-        return rows.astype(h5py.vlen_dtype(kind))
+        flat, lengths = end_to_end(column, "HDF5")
+        if flat.ndim > 1 or (np.ma.is_masked(flat) and flat.dtype.kind in "biu"):
+            raise cannot_hold("HDF5", column, "variable-length arrays with gaps or several axes")
+        rows = np.split(split_mask(flat)[0], np.cumsum(lengths, dtype=int))[:-1]
+        return rows_of(rows).astype(h5py.vlen_dtype(flat.dtype))
     if values.dtype.kind in "mM":
         raise cannot_hold("HDF5", column, "dates or times")
     return values

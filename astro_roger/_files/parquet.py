@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import chain, pairwise
+from itertools import chain, pairwise, starmap
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,16 @@ from astropy.table import Column, Table
 from . import arrow
 from .annotations import YAML_KEY, annotate, finish, from_yaml, to_yaml, unit_text
 from .catalogue import Catalogue, catalogue_of, distinct_names
-from .columns import MIXINS_KEY, cannot_hold, column_of, rows_of, split_mask
+from .columns import (
+    MIXINS_KEY,
+    cannot_hold,
+    column_of,
+    is_text,
+    masked_if_need_be,
+    rows_of,
+    split_mask,
+)
+from .limits import check_columns, check_growth
 
 _BATCH_ROWS = 2**16
 # astropy cannot read a null string, so one that we mask is written blank, and marked thus.
@@ -25,12 +34,16 @@ _BLANK_IS_MASKED = {b"null": b""}
 class Source:
     """A Parquet file. Its Arrow schema is the origin of the tables that it gives."""
 
+    states_types = False
+
     def __init__(self, path: Path, hdu: int | str | None) -> None:
         if hdu is not None:
             raise ValueError("a Parquet file holds one table, so leave out hdu= (--hdu)")
         self.path = path
         with pq.ParquetFile(path) as file:
             self.schema, self.n_rows = file.schema_arrow, int(file.metadata.num_rows)
+        check_columns(len(self.schema))
+        check_growth(8 * len(self.schema) * self.n_rows, path.stat().st_size, "its rows")
         distinct_names(self.schema.names)
         self.metadata = self.schema.metadata or {}
         lines = self.metadata.get(YAML_KEY.encode(), b"").decode().splitlines()
@@ -162,9 +175,9 @@ def _decode(array: Any) -> tuple[Any, Any]:
         return values.reshape(shape), np.broadcast_to(mask, values.shape).reshape(shape) | rows
     if (types.is_list(kind) or types.is_large_list(kind)) and types.is_primitive(kind.value_type):
         values, mask = _decode(array.values)
-        values = np.ma.array(values, mask=mask) if np.any(mask) else values
-        edges = arrow.to_numpy(array.offsets)[0].tolist()
-        return rows_of([values[start:stop] for start, stop in pairwise(edges)]), gaps
+        mask = np.broadcast_to(mask, values.shape)
+        spans = starmap(slice, pairwise(arrow.to_numpy(array.offsets)[0].tolist()))
+        return rows_of([masked_if_need_be(values[span], mask[span]) for span in spans]), gaps
     return rows_of(array.to_pylist()), gaps
 
 
@@ -201,11 +214,11 @@ def _field(column: Column, old: Any) -> Any:
     if column.name in old.names:
         field = old.field(column.name)
         was = _decode(pa.nulls(0, field.type))[0].dtype
-        if was == column.dtype or was.kind == column.dtype.kind == "U":
+        if was == column.dtype or (was.kind == "U" and is_text(column)):
             with suppress(ValueError):
                 if not _encode(column, field).null_count or field.nullable:
                     return _restated(field, column)
-    is_masked_text = column.dtype.kind in "SU" and hasattr(column, "mask")
+    is_masked_text = is_text(column) and hasattr(column, "mask")
     return pa.field(
         column.name, _encode(column).type, metadata=_BLANK_IS_MASKED if is_masked_text else None
     )
@@ -226,7 +239,7 @@ def _encode(column: Column, field: Any = None) -> Any:
     if field is not None and (field.metadata or {}).get(b"null") == b"":
         mask = np.broadcast_to(False, values.shape)
     try:
-        if values.dtype.kind in "biufSU":
+        if values.dtype.kind in "biuf" or is_text(column):
             array = arrow.from_numpy(values.reshape(-1), mask.reshape(-1))
             array.validate(full=values.dtype.kind == "S")
             array = array.cast(pa.string()) if array.type == arrow.TEXT else array

@@ -5,10 +5,13 @@ import re
 from pathlib import Path
 from typing import Any
 
+from .._definitions import warn
+from .annotations import BAD_CHECKSUM_KEY
 from .catalogue import Catalogue
-from .formats import FilePath, binary_format, explained, format_named, module_for, open_bytes
+from .compression import open_bytes, unpacked_name
+from .formats import FilePath, binary_format, explained, format_named, module_for
 
-_BINARY = ("fits", "parquet", "hdf5", "votable")
+_BINARY = ("fits", "parquet", "hdf5", "votable", "xlsx")
 
 
 def read(
@@ -24,12 +27,14 @@ def read(
     Parameters
     ----------
     path : str or path-like
-        The file, which may be gzipped.
+        The file, which may be compressed with gzip, bzip2 or xz.
     format : str, optional
         ``fits``, ``votable``, ``parquet``, ``hdf5``, ``ecsv``, ``csv``, ``tsv``, ``text``,
-        ``ipac``, ``cds`` or ``mrt``. By default the content tells, whatever the file's name.
+        ``ipac``, ``cds``, ``mrt``, ``latex``, ``rdb``, ``daophot`` or ``xlsx``. By default the
+        content tells, whatever the file's name.
     hdu : int or str, optional
-        The number or name of the table in a FITS, VOTable or HDF5 file. The default is the first.
+        The number or name of the table or sheet, in a file that has several. The default is the
+        first.
     encoding : str, optional
         The encoding of a text file.
     readme : str or path-like, optional
@@ -43,16 +48,25 @@ def read(
     Raises
     ------
     ValueError
-        If the file is ragged, cut off or damaged.
+        If the file is ragged, cut off, damaged or past a limit.
     """
     file, format = identify(path, format)
     with explained("read", path):
         if format in _BINARY:
             table: Catalogue = module_for(format).read(file, hdu)
-            return table
-        if hdu is not None:
-            raise ValueError("a text file holds one table, so leave out hdu= (--hdu)")
-        return _read_text(file, format, encoding, readme)
+        else:
+            table = _read_text(file, format, hdu, encoding, readme)
+    warn_of_bad_checksum(table, path)
+    return table
+
+
+def warn_of_bad_checksum(table: Catalogue, path: FilePath) -> None:
+    if BAD_CHECKSUM_KEY in table.meta:
+        warn(
+            f"Values in {path} may be wrong: {table.meta[BAD_CHECKSUM_KEY]}, so it was damaged or "
+            "edited after it was written. Get a fresh copy. Whatever is written from this table "
+            f"keeps the keyword {BAD_CHECKSUM_KEY}, and gets no checksum."
+        )
 
 
 def identify(path: Any, format: str | None) -> tuple[Path, str | None]:
@@ -62,26 +76,33 @@ def identify(path: Any, format: str | None) -> tuple[Path, str | None]:
     file, asked = Path(path).expanduser(), format and format_named(format)
     with explained("read", path):
         found = binary_format(file)
-        if asked and asked != found and (found or asked in ("fits", "parquet")):
+        if asked and asked != found and (found or asked in ("fits", "parquet", "xlsx")):
             raise ValueError(f"it is {found or 'text'}, not {asked}")
     return file, asked or found
 
 
-def _read_text(file: Path, format: str | None, encoding: str, readme: FilePath | None) -> Catalogue:
-    from .text import cds, delimited, ecsv, ipac
+def _read_text(
+    file: Path, format: str | None, hdu: int | str | None, encoding: str, readme: FilePath | None
+) -> Catalogue:
+    from .text import cds, declared, delimited, ecsv, ipac, latex
 
-    text = _decoded(file, encoding)
+    text = delimited.one_table(_decoded(file, encoding), hdu)
     if format == "ecsv" or re.match(r"\s*# %ECSV", text):
         return ecsv.read(text)
     if format == "ipac" or (not format and ipac.recognises(text)):
         return ipac.read(text)
-    if format == "cds" or readme or not format:
+    if format == "latex" or (not format and latex.recognises(text)):
+        return latex.read(text)
+    if format in ("cds", "mrt") or readme or not format:
         beside = Path(readme).expanduser() if readme else cds.readme_beside(file)
         # A ReadMe is ASCII but for the odd author's name, which does not matter here.
         described = beside.read_text("utf-8", errors="replace") if beside else ""
-        table = cds.read(text, file.name, described, required=bool(format or readme))
+        table = cds.read(text, unpacked_name(file), described, required=bool(format or readme))
         if table is not None:
             return table
+    format = format or declared.format_of(text)
+    if format in declared.READERS:
+        return declared.read(text, format)
     return delimited.read(text, file)
 
 

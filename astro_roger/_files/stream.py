@@ -1,17 +1,19 @@
 """Catalogues too large for memory: read in runs of rows, and written back with new columns."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
 
+import numpy as np
 from astropy.table import Column, MaskedColumn, Table
 
 from .catalogue import Catalogue
-from .columns import join_rows, plain_table
+from .columns import is_text, is_uneven, join_rows, plain_table, rows_of
 from .formats import FilePath, explained, module_for
-from .read import identify, read
+from .read import identify, read, warn_of_bad_checksum
 from .write import check_output, publish
 
 _RUN_BYTES = 2**25
@@ -52,12 +54,14 @@ class OpenCatalogue:
         self._file, self.format = identify(path, format)
         self._version = _version(self._file)
         self.source: Source
-        if self.format in ("fits", "parquet"):
-            with explained("read", path):
-                self.source = module_for(self.format).Source(self._file, options.get("hdu"))
-        else:
+        if self.format not in ("fits", "parquet"):
             self.source = _InMemory(read(path, format=format, **options))
+            self.n_rows = self.source.n_rows
+            return
+        with explained("read", path):
+            self.source = module_for(self.format).Source(self._file, options.get("hdu"))
         self.n_rows = self.source.n_rows
+        warn_of_bad_checksum(self.head(0), path)
 
     def head(self, rows: int) -> Catalogue:
         """The first rows, with every column."""
@@ -158,18 +162,18 @@ def _fill(
     if format == catalogue.format and source.can_copy_rows:
         layout = _merged(sample[:0], first[:0], drop)
         return source.copy_rows(layout, plain_table(first), map(plain_table, parts), file)
-    must_know = catalogue.format == "parquet" and format in ("fits", "parquet")
-    widths, masked = _look_ahead(catalogue, sample, size) if must_know else ({}, set())
+    # These formats fix each column's type before the first row, and only a binary table states it.
+    must_know = format in ("fits", "parquet", "votable") and not source.states_types
+    types, gaps = _look_ahead(catalogue, sample, size) if must_know else ({}, set())
 
     def chunks() -> Iterator[Catalogue]:
         with source.cursor(None) as take:
             for part in parts:
-                old = take(len(part))
-                for name, width in widths.items():
-                    old[name] = old[name].astype(f"U{width}")
-                for name in masked:
-                    old[name] = MaskedColumn(old[name], copy=False)
-                yield _merged(old, part, drop)
+                chunk = _merged(take(len(part)), part, drop)
+                for name in (types.keys() & chunk.colnames) - set(part.colnames):
+                    column = _ready_for_all_rows(chunk[name], types[name], name in gaps)
+                    chunk.replace_column(name, column, copy=False)
+                yield chunk
 
     return module_for(format).write(chunks(), file, format)
 
@@ -191,12 +195,36 @@ def _merged(old: Catalogue, new: Table, drop: Collection[str]) -> Catalogue:
 
 def _look_ahead(
     catalogue: OpenCatalogue, sample: Table, rows: int
-) -> tuple[dict[str, int], set[str]]:
-    """What Parquet tells only as its rows go by: the longest strings, and where gaps are."""
-    kinds = {name: c.dtype.kind for name, c in sample.columns.items() if isinstance(c, Column)}
-    names = [name for name, kind in kinds.items() if kind in "Uiu"]
-    widths, masked = {name: 1 for name in names if kinds[name] == "U"}, set()
-    for chunk in catalogue.chunks(rows, names) if names else ():
-        widths = {name: max(width, chunk[name].itemsize // 4) for name, width in widths.items()}
-        masked |= {name for name in names if isinstance(chunk[name], MaskedColumn)}
-    return widths, masked
+) -> tuple[dict[str, np.dtype[Any]], set[str]]:
+    """What a file tells only as its rows go by: the type for each column, and which have gaps."""
+    types = {
+        name: column.dtype
+        for name, column in sample.columns.items()
+        if isinstance(column, Column) and column.dtype.kind in "UOiu"
+    }
+    gaps, longest, total = set(), Counter[str](), Counter[str]()
+    for chunk in catalogue.chunks(rows, list(types)) if types else ():
+        for name, column in chunk.columns.items():
+            values = np.asarray(column)
+            if is_text(column):
+                lengths = np.strings.str_len(
+                    values.astype("T") if values.dtype == object else values
+                )
+                longest[name] = max(longest[name], int(lengths.max(initial=1)))
+                total[name] += int(lengths.sum())
+            else:
+                types[name] = np.result_type(types[name], values)
+            is_arrays = values.dtype == object and name not in longest
+            if any(map(np.ma.is_masked, values)) if is_arrays else hasattr(column, "mask"):
+                gaps.add(name)
+    for name, width in longest.items():
+        uneven = is_uneven(width, total[name], catalogue.n_rows)
+        types[name] = np.dtype(object if uneven else f"U{width}")
+    return types, gaps
+
+
+def _ready_for_all_rows(column: Column, dtype: np.dtype[Any], has_gaps: bool) -> Column:
+    column = column.astype(dtype)
+    if has_gaps and dtype.kind == "O" and not is_text(column):
+        np.asarray(column)[:] = rows_of([np.ma.asarray(row) for row in np.asarray(column)])
+    return MaskedColumn(column, copy=False) if has_gaps else column

@@ -1,7 +1,5 @@
 """Writing a catalogue file."""
 
-import gzip
-import shutil
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,7 +10,8 @@ from .._extras import require
 from .._tables.cells import as_table
 from .atomic import check_target, replacing
 from .columns import plain_table
-from .formats import FilePath, explained, module_for, output_format
+from .compression import SUFFIXES, compress
+from .formats import NEVER_COMPRESSED, FilePath, explained, module_for, output_format
 from .text import sidecar_of
 
 
@@ -29,12 +28,13 @@ def write(
     table : astropy.table.Table or pandas.DataFrame
         The catalogue.
     path : str or path-like
-        The file. It may be the one that was read. A name ending in ``.gz`` is compressed.
+        The file. It may be the one that was read. A name ending in ``.gz``, ``.bz2`` or ``.xz``
+        is compressed.
     overwrite : bool, optional
         Whether to replace a file that exists.
     format : str, optional
-        ``fits``, ``votable``, ``parquet``, ``hdf5``, ``ecsv``, ``csv``, ``tsv``, ``text`` or
-        ``ipac``. By default the file's name tells.
+        ``fits``, ``votable``, ``parquet``, ``hdf5``, ``ecsv``, ``csv``, ``tsv``, ``text``,
+        ``ipac``, ``latex`` or ``mrt``. By default the file's name tells.
 
     Raises
     ------
@@ -54,8 +54,8 @@ def check_output(path: FilePath, *, overwrite: bool, format: str | None = None) 
     """Refuse an output that cannot or may not be written, and otherwise return its format."""
     check_target(path, overwrite=overwrite)
     format = output_format(path, format)
-    if format in ("hdf5", "parquet") and _gzipped(path):
-        raise ValueError(f"Cannot write {path}: other programs cannot read gzipped {format}.")
+    if format in NEVER_COMPRESSED and _is_packed(path):
+        raise ValueError(f"Cannot write {path}: other programs cannot read compressed {format}.")
     if format == "hdf5":
         require("h5py", extra="all", purpose="HDF5")
     return format
@@ -65,10 +65,10 @@ def publish(fill: Callable[[Path], str | None], path: FilePath, overwrite: bool)
     """Have ``fill`` write a scratch file, then put that in place, with any sidecar it returns."""
     sidecar = sidecar_of(Path(path).expanduser())
     with ExitStack() as after, replacing(path, overwrite=overwrite) as scratch:
-        if _gzipped(path):
+        if _is_packed(path):
             with TemporaryDirectory(prefix=".partial-", dir=scratch.parent) as folder:
                 notes = fill(plain := Path(folder, "plain"))
-                _compress(plain, scratch)
+                compress(plain, scratch, Path(path).suffix.lower())
         else:
             notes = fill(scratch)
         if notes:
@@ -77,14 +77,5 @@ def publish(fill: Callable[[Path], str | None], path: FilePath, overwrite: bool)
         sidecar.unlink(missing_ok=True)
 
 
-def _gzipped(path: FilePath) -> bool:
-    return Path(path).suffix.lower() == ".gz"
-
-
-def _compress(plain: Path, target: Path) -> None:
-    with (
-        plain.open("rb") as source,
-        target.open("wb") as file,
-        gzip.GzipFile("", "wb", compresslevel=4, fileobj=file, mtime=0) as compressed,
-    ):
-        shutil.copyfileobj(source, compressed)
+def _is_packed(path: FilePath) -> bool:
+    return Path(path).suffix.lower() in SUFFIXES

@@ -2,8 +2,6 @@
 
 import csv
 import re
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from xml.etree import ElementTree
 
@@ -48,16 +46,14 @@ class Document:
 
     def table(self, name: str | None = None, *, whole: bool = True) -> Table:
         """The named table, or the only one. Raises `Truncated` if it should be whole and is not."""
-        from .._files.votable.document import read
+        from .._files.votable.document import read_bytes
 
         if not self.tables:
             raise Outage("sent a reply with no table in it")
-        with TemporaryDirectory() as folder:
-            (path := Path(folder, "reply.vot")).write_bytes(self._reply)
-            try:
-                table = read(path, name)
-            except (ValueError, SyntaxError) as error:
-                raise Outage(f"sent a damaged or incomplete table: {error}") from None
+        try:
+            table = read_bytes(self._reply, name)
+        except ValueError as error:
+            raise Outage(f"sent a damaged or incomplete table: {error}") from None
         if whole and any(_tells_of_more(*note, len(table)) for note in self._notes):
             raise Truncated(len(table))
         return table

@@ -206,11 +206,11 @@ def test_what_a_format_cannot_hold_leaves_the_old_file(suffix, column, tmp_path)
 
 def test_names_that_cannot_or_may_not_be_written(tmp_path):
     table = Table({"x": [1]})
-    for name, message in ("t.xlsx", "names no format"), ("t.parquet.gz", "gzipped"):
+    for name, message in ("t.xlsx", "names no format"), ("t.parquet.gz", "compressed"):
         with pytest.raises(ValueError, match=message):
             roger.write(table, tmp_path / name)
     with pytest.raises(ValueError, match="only read"):
-        roger.write(table, tmp_path / "t.txt", format="mrt")
+        roger.write(table, tmp_path / "t.txt", format="cds")
     roger.write(table, tmp_path / "t", format="fits")
     with pytest.raises(FileExistsError, match="--overwrite"):
         roger.write(table, tmp_path / "t", format="fits")
@@ -221,11 +221,11 @@ def test_names_that_cannot_or_may_not_be_written(tmp_path):
 
 
 def test_a_full_disk_leaves_the_old_file(survey_fits, monkeypatch):
-    def fail(plain, target):
+    def fail(plain, target, suffix):
         target.write_text("half")
         raise OSError(errno.ENOSPC, "full")
 
-    monkeypatch.setattr(writing, "_compress", fail)
+    monkeypatch.setattr(writing, "compress", fail)
     path = survey_fits.rename(survey_fits.with_suffix(".fits.gz"))
     before = path.read_bytes()
     with pytest.raises(OSError, match="No space left"):

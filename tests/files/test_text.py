@@ -130,7 +130,7 @@ def test_quoted_cells_may_hold_anything(read_text):
         (CLEAN.replace("1,150.25,", "1,"), "line 2 has 3 cells"),
         ("# remark\n" + WORDS.replace(" NA", ""), "line 4 has 3 cells"),
         ("id,ra,dec,z\n1,150.25,-2.5\n", "line 2 has 3 cells"),
-        ("1,150.25,-2.5\n" + CLEAN.partition("\n")[2], "line 2 has 4 cells where the table has 3"),
+        ("1,150.25,-2.5\n" + CLEAN.partition("\n")[2], "line 1 has 3 cells where the table has 4"),
         (CLEAN + CLEAN.partition("\n")[2] * 100 + "4,15", "line 305 has 2 cells"),
         (CLEAN.replace("0.051", '"0.051'), "line 2 opens a quote"),
         (CLEAN.replace("\n1", '\n"1'), "line 2 opens a quote"),
@@ -139,7 +139,8 @@ def test_quoted_cells_may_hold_anything(read_text):
         ("", "empty"),
         ("\n \n", "no table"),
         ("<!DOCTYPE html><html>Not found</html>", "web page"),
-        ("PK\x03\x04", "spreadsheet"),
+        ("PK\x03\x04", "damaged or cut off"),
+        (b"\xd0\xcf\x11\xe0", "old or encrypted Excel"),
         (gzip.compress(CLEAN.encode())[:-12], "cut off"),
     ],
 )

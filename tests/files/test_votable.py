@@ -51,7 +51,7 @@ def test_values_and_descriptions(read_text, values):
 def test_everything_around_the_table_is_kept(read_text, with_results, values, outside, tmp_path):
     result = with_results(read_text(DOCUMENT, "in.vot"))
     roger.write(result, tmp_path / "in.vot", overwrite=True)
-    written = (tmp_path / "in.vot").read_text()
+    written = (tmp_path / "in.vot").read_text().replace(" />", "/>")
     for line in DOCUMENT.splitlines()[2:]:
         assert line.startswith("<TR>") or line in written
     theirs = votable.parse(tmp_path / "in.vot").get_first_table()
@@ -119,9 +119,11 @@ def test_prefixed_names_and_another_encoding(read_text, with_results, values, tm
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("<TD/>", "", "line 21 has 5 cells"),
+        ("<TD>8 9</TD>", "", r"line 21: .*fewer columns \(5\)"),
+        ("<TD>3 4</TD>", "<TD>3</TD>", "line 21: Incorrect number of elements"),
+        ("<TD>1.5</TD>", "<TD>1.5.</TD>", "line 20: .*'1.5.'"),
         ('nrows="2"', 'nrows="3"', "2 of 3 rows"),
-        ("<TD>3</TD>", "<TD>99999</TD>", "'99999' in column 'n'"),
+        ("<TD>3</TD>", "<TD>99999</TD>", "line 21: Value '99999' is out of range"),
         ("</RESOURCE>", "", "damaged or cut off"),
     ],
 )

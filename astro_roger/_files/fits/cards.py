@@ -7,7 +7,7 @@ from copy import copy
 from typing import Any
 
 import numpy as np
-from astropy.io.fits import Card, Header, Undefined, VerifyError
+from astropy.io.fits import BinTableHDU, Card, Header, Undefined, VerifyError, table_to_hdu
 from astropy.table import Column, Table
 
 from ..annotations import (
@@ -19,8 +19,17 @@ from ..annotations import (
     unit_from_text,
     unit_text,
 )
-from ..columns import MIXINS_KEY, cannot_hold, column_of, split_mask
-from .fields import Field
+from ..columns import (
+    MIXINS_KEY,
+    Array,
+    cannot_hold,
+    column_of,
+    end_to_end,
+    masked_if_need_be,
+    rows_of,
+    split_mask,
+)
+from .storage import Storage
 
 _STRUCTURE = re.compile(
     r"XTENSION|BITPIX|NAXIS\d*|[PG]COUNT|TFIELDS|THEAP|CHECKSUM|DATASUM|LONGSTRN"
@@ -31,6 +40,7 @@ _OF_A_COLUMN = re.compile(
 )
 _NOT_FOR_META = re.compile(r"SIMPLE|EXTEND|END|CONTINUE|HIERARCH|COMMENT|BSCALE|BZERO|BLANK|BUNIT|")
 _BEGIN, _END = "--BEGIN-ASTROPY-SERIALIZED-COLUMNS--", "--END-ASTROPY-SERIALIZED-COLUMNS--"
+MOST_COLUMNS = 999
 ColumnCards = dict[str, Card]
 
 
@@ -102,28 +112,28 @@ def notes_of(header: Header) -> dict[str, Any]:
 
 def table_header(
     table: Table,
-    fields: Mapping[str, Field],
+    storages: Mapping[str, Storage],
     old: Header,
     old_columns: Mapping[str, ColumnCards],
-    primary: Header,
+    primary_frame: Mapping[str, str],
 ) -> Header:
     """The header for ``table``, keeping each of the ``old`` cards that is still true."""
-    if len(fields) > 999:
-        raise ValueError(f"FITS holds at most 999 columns, not {len(fields)}")
+    if len(storages) > MOST_COLUMNS:
+        raise ValueError(f"FITS holds at most {MOST_COLUMNS} columns, not {len(storages)}")
     structure = {"XTENSION": "BINTABLE", "BITPIX": 8, "NAXIS": 2}
-    structure |= {"NAXIS1": sum(field.width for field in fields.values()), "NAXIS2": 0}
-    structure |= {"PCOUNT": 0, "GCOUNT": 1, "TFIELDS": len(fields)}
+    structure |= {"NAXIS1": sum(storage.width for storage in storages.values()), "NAXIS2": 0}
+    structure |= {"PCOUNT": 0, "GCOUNT": 1, "TFIELDS": len(storages)}
     cards = [Card(k, value, old.comments[k] if k in old else "") for k, value in structure.items()]
     for number, column in enumerate(table.itercols(), start=1):
-        cards += _cards_for(column, number, fields[column.name], old_columns.get(column.name, {}))
+        cards += _cards_for(column, number, storages[column.name], old_columns.get(column.name, {}))
     meta = dict(table.meta)
-    frame = frame_in_keywords(meta) or frame_in_keywords(primary)
+    frame = frame_in_keywords(meta) or primary_frame
     if not frame and (frame := _shared_frame(table)):
         meta["RADESYS"] = frame["frame"].upper()
         meta |= {"EQUINOX": float(frame["equinox"][1:])} if "equinox" in frame else {}
     meta_cards, leftover = _meta_cards(meta, old)
     cards += meta_cards
-    if leftover or any(_says_more_than_cards(c, fields[c.name], frame) for c in table.itercols()):
+    if leftover or any(_says_more_than_cards(c, storages[c.name], frame) for c in table.itercols()):
         # astropy 7 looks for its key in any such block.
         cards += _yaml_cards(to_yaml(table.itercols(), {MIXINS_KEY: {}, **leftover}))
     if any(card.image[80:88] == "CONTINUE" for card in cards):
@@ -143,37 +153,49 @@ def _shared_frame(table: Table) -> dict[str, str]:
     return {} if frame.get("frame") == "galactic" else frame
 
 
-def _says_more_than_cards(column: Column, field: Field, frame: Mapping[str, str]) -> bool:
+def _says_more_than_cards(column: Column, storage: Storage, frame: Mapping[str, str]) -> bool:
     text = column.description or ""
-    widened = column.dtype.kind in "iu" and column.dtype.name != field.dtype.name
+    widened = column.dtype.kind in "iu" and column.dtype.name != storage.dtype.name
+    if storage.pointer and storage.letter == "D":
+        widened = end_to_end(column, "FITS")[0].dtype.kind != "f"
     return widened or _printable(text) != text or other_meta(column, implied_frame(column, frame))
 
 
 def as_declared(column: Column, notes: Mapping[str, Any]) -> Column:
-    """Integers in the type that they had before they were widened to be stored."""
-    if column.dtype.kind != "i":
+    """Integers and booleans in the type that they had before they were widened to be stored."""
+    entry = next((each for each in notes.get("datatype", ()) if each["name"] == column.name), {})
+    declared = re.match(r"u?int\d+|bool", entry.get("subtype", entry.get("datatype", "")))
+    if not declared or column.dtype.kind not in "iO" or column.dtype == declared[0]:
         return column
-    for entry in notes.get("datatype", ()):
-        declared = re.match(r"int8|uint\d+", entry.get("subtype", entry["datatype"]))
-        if declared and entry["name"] == column.name:
-            values, mask = split_mask(column)
-            narrow = values.astype(declared[0])
-            if ((narrow == values) | mask).all():
-                return column_of(column.name, narrow, mask.copy(), nullable=hasattr(column, "mask"))
-    return column
+
+    def narrowed(array: Array) -> Array:
+        values, mask = split_mask(array)
+        narrow = np.where(mask, 0, values).astype(declared[0])
+        return narrow if ((narrow == values) | mask).all() else values
+
+    if column.dtype == object:
+        rows = [masked_if_need_be(narrowed(row), np.ma.getmask(row)) for row in column]
+        return column_of(column.name, rows_of(rows))
+    mask = np.ma.getmask(column)
+    return column_of(column.name, narrowed(column), mask, nullable=hasattr(column, "mask"))
 
 
 def _printable(text: str) -> str:
     return re.sub("[^ -~]", "?", re.sub(r"\s", " ", text)).strip()
 
 
-def _cards_for(column: Column, number: int, field: Field, old: ColumnCards) -> list[Card]:
+def _cards_for(column: Column, number: int, storage: Storage, old: ColumnCards) -> list[Card]:
     unit, was = unit_text(column.unit, "fits"), described(old)
     if _printable(column.name + unit) != (column.name + unit) or not 0 < len(column.name) <= 68:
         raise cannot_hold("FITS", column, "a name or unit that is not 1 to 68 ASCII characters")
     wanted: dict[str, Any] = {"TTYPE": column.name, "TBCOL": None}
-    if field.pointer or "TBCOL" in old or not old or Field.from_keywords(values_of(old)) != field:
-        wanted |= field.keywords()
+    if (
+        storage.pointer
+        or "TBCOL" in old
+        or not old
+        or Storage.from_keywords(values_of(old)) != storage
+    ):
+        wanted |= storage.keywords()
     if unit_from_text(was["unit"]) != column.unit:
         wanted |= {"TUNIT": unit or None, "TCUNI": None}
     if was["ucd"] != column.meta.get("ucd", ""):
@@ -242,3 +264,10 @@ def _yaml_cards(lines: list[str]) -> list[Card]:
         for start in range(0, max(len(line), 1), 70)
     ]
     return [Card("COMMENT", piece) for piece in (_BEGIN, *pieces, _END)]
+
+
+def annotated_hdu(table: Table) -> BinTableHDU:
+    """The table as an HDU from which astropy reads all of its ``meta`` back."""
+    hdu = table_to_hdu(Table(table.columns, copy=False))
+    hdu.header.extend(_yaml_cards(to_yaml(table.itercols(), table.meta)))
+    return hdu

@@ -1,19 +1,22 @@
 """The FITS checksum, summed as the bytes go by."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from astropy.io.fits import Header
 
-_ALL_ONES = 2**32 - 1
+ALL_ONES = 2**32 - 1
 _PUNCTUATION = frozenset(b":;<=>?@[\\]^_`")
 
 
 class Checksum:
     """The ones' complement sum of big-endian 32-bit words, fed in pieces of any length."""
 
-    def __init__(self) -> None:
+    def __init__(self, pieces: Iterable[bytes] = ()) -> None:
         self.length = self._total = 0
+        for piece in pieces:
+            self.add(piece)
 
     def add(self, data: Any) -> None:
         piece = np.frombuffer(data, dtype=np.uint8)
@@ -26,16 +29,15 @@ class Checksum:
 
     @property
     def value(self) -> int:
-        return (self._total - 1) % _ALL_ONES + 1 if self._total else 0
+        return (self._total - 1) % ALL_ONES + 1 if self._total else 0
 
 
 def sealed(header: Header, data_sum: int) -> bytes:
     """The header's bytes, with the DATASUM and CHECKSUM that make its HDU verify."""
     header["CHECKSUM"] = ("0" * 16, "HDU checksum")
     header["DATASUM"] = (str(data_sum), "data unit checksum")
-    checksum = Checksum()
-    checksum.add(header.tostring().encode("ascii") + data_sum.to_bytes(4))
-    header["CHECKSUM"] = _as_letters(_ALL_ONES - checksum.value)
+    checksum = Checksum([header.tostring().encode("ascii"), data_sum.to_bytes(4)])
+    header["CHECKSUM"] = _as_letters(ALL_ONES - checksum.value)
     return bytes(header.tostring().encode("ascii"))
 
 

@@ -1,86 +1,91 @@
 """The parts of a FITS file, and copying those that are not the table."""
 
-import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import prod
+from pathlib import Path
 from typing import BinaryIO
 
-from astropy.io.fits import Card, Header, PrimaryHDU, VerifyError
+from astropy.io import fits
 
-from .checksum import Checksum, sealed
-
-BLOCK = 2880
-_END_CARD = re.compile(rb"(?s)(.{80})*?END {5}")
+from ..compression import open_bytes
+from .checksum import ALL_ONES, Checksum, sealed
 
 
 @dataclass(frozen=True)
 class Hdu:
-    """A header, and where in the file it starts and its data start."""
+    """A header, and where in the file it starts, its data start and end, and its padding ends."""
 
-    header: Header
+    header: fits.Header
     start: int
     data: int
-
-    @property
-    def size(self) -> int:
-        header = self.header
-        axes = [header[f"NAXIS{n + 1}"] for n in range(header["NAXIS"])]
-        if header.get("GROUPS") is True:
-            axes = axes[1:]
-        count = header.get("GCOUNT", 1) * (header.get("PCOUNT", 0) + prod(axes)) if axes else 0
-        if min([count, *axes]) < 0:
-            raise ValueError("a header is damaged: it gives a negative size")
-        return int(abs(header["BITPIX"]) // 8 * count)
-
-    @property
-    def stop(self) -> int:
-        return self.data + self.size + -self.size % BLOCK
+    data_end: int
+    stop: int
 
     @property
     def table_name(self) -> str | None:
-        """EXTNAME or '' if this is a table, and otherwise None."""
+        """Its name if it is a table, and otherwise None."""
         kind = self.header.get("XTENSION")
         if kind not in ("BINTABLE", "A3DTABLE", "TABLE") or self.header.get("ZIMAGE"):
             return None
         return str(self.header.get("EXTNAME", "")) if self.header["TFIELDS"] else None
 
 
-def scan(file: BinaryIO) -> list[Hdu]:
-    """Every HDU of a file, which must be whole."""
-    hdus: list[Hdu] = []
-    start = 0
-    while (text := file.read(BLOCK)) and (not hdus or b"XTENSION".startswith(text[:8])):
-        blocks = [text]
-        while len(blocks[-1]) == BLOCK and not _END_CARD.match(blocks[-1]):
-            blocks.append(file.read(BLOCK))
-        if len(blocks[-1]) < BLOCK:
-            raise ValueError(f"it is cut off in the header of HDU {len(hdus)}")
-        hdu = Hdu(_parsed(b"".join(blocks)), start, start + BLOCK * len(blocks))
-        file.seek(hdu.data + hdu.size - bool(hdu.size))
-        if hdu.size and not file.read(1):
-            raise ValueError(f"it is cut off in the data of HDU {len(hdus)}")
-        hdus.append(hdu)
-        file.seek(start := hdu.stop)
+def scan(path: Path) -> list[Hdu]:
+    """Every HDU of a file, which must be whole. astropy only warns of one that is not."""
+    hdus = []
+    with (
+        warnings.catch_warnings(action="ignore"),
+        path.open("rb") as file,
+        fits.open(file, memmap=False, disable_image_compression=True) as opened,
+    ):
+        for hdu in opened:
+            place = hdu.fileinfo()
+            start, data, span = place["hdrLoc"], place["datLoc"], place["datSpan"]
+            if hdu.size < 0:
+                raise ValueError(f"the header of HDU {len(hdus)} is damaged")
+            header = fits.Header(map(_mended, hdu.header.cards))
+            hdus.append(Hdu(header, start, data, data + hdu.size, data + span))
+    with open_bytes(path) as file:
+        file.seek(hdus[-1].data_end - 1)
+        if not file.read(1):
+            raise ValueError(f"it is cut off in HDU {len(hdus) - 1}")
+        file.seek(hdus[-1].stop)
+        rest = file.read(8).strip(b"\0 \r\n")
+        has_table = any(hdu.table_name is not None for hdu in hdus)
+        if rest and (b"XTENSION".startswith(rest) or not has_table):
+            raise ValueError(f"it is damaged or cut off after HDU {len(hdus) - 1}")
     return hdus
 
 
-def _parsed(blocks: bytes) -> Header:
-    """A header, with the slips that real ones have (an unquoted string, an accent) mended."""
-    with warnings.catch_warnings(action="ignore"):
-        header = Header.fromstring(
-            re.sub(rb"[^ -~]", b"?", re.sub(rb"[\0\s]", b" ", blocks)).decode()
-        )
-        return Header([_mended(card) for card in header.cards])
-
-
-def _mended(card: Card) -> Card:
+def _mended(card: fits.Card) -> fits.Card:
+    """The card, without the slips that real ones have, such as an unquoted string."""
     try:
         card.verify("silentfix")
-        return Card.fromstring(card.image)
-    except (VerifyError, ValueError):
-        return Card("COMMENT", card._image[:72].rstrip())
+        return fits.Card.fromstring(card.image)
+    except (fits.VerifyError, ValueError):
+        return fits.Card("COMMENT", f"{card.keyword!a} was unreadable")
+
+
+def failed_checksums(path: Path, hdus: list[Hdu]) -> list[int]:
+    """The HDUs whose sums are wrong. astropy would hold each in memory to tell."""
+    failed = []
+    with open_bytes(path) as file:
+        for number, hdu in enumerate(hdus):
+            stated = str(hdu.header.get("DATASUM") or "").strip()
+            is_sealed = bool(str(hdu.header.get("CHECKSUM") or "").strip("0 "))
+            if not (stated.isdigit() or is_sealed):
+                continue
+            whole, data = (
+                Checksum(pieces(file, hdu.start, hdu.data)),
+                Checksum(pieces(file, hdu.data, hdu.stop)),
+            )
+            whole.add(data.value.to_bytes(4))
+            if (stated.isdigit() and int(stated) != data.value) or (
+                is_sealed and whole.value != ALL_ONES
+            ):
+                failed.append(number)
+    return failed
 
 
 def pieces(file: BinaryIO, start: int, stop: int | None = None) -> Iterator[bytes]:
@@ -90,22 +95,17 @@ def pieces(file: BinaryIO, start: int, stop: int | None = None) -> Iterator[byte
         yield piece
 
 
-def write_leading_hdus(source: BinaryIO | None, stop: int, primary: Header, out: BinaryIO) -> None:
+def write_leading_hdus(source: BinaryIO, stop: int, primary: Hdu | None, out: BinaryIO) -> None:
     """Copy what comes before the table, or start a new file."""
-    if source is None:
-        out.write(sealed(PrimaryHDU().header, 0))
-        return
-    start = 0
-    if primary.get("VOTMETA") is True:
+    if primary is None:
+        out.write(sealed(fits.PrimaryHDU().header, 0))
+    elif primary.header.get("VOTMETA") is True:
         # TOPCAT's "FITS-plus" describes the columns here a second time, and refuses the file if
         # the two disagree. The description stays, but no longer claims to be current.
-        source.seek(0)
-        text = source.read(BLOCK)
-        while not _END_CARD.match(text):
-            text += source.read(BLOCK)
-        start, header, checksum = len(text), primary.copy(), Checksum()
-        for piece in pieces(source, start, Hdu(primary, 0, start).stop):
-            checksum.add(piece)
+        header = primary.header.copy()
         header["VOTMETA"] = False
-        out.write(sealed(header, checksum.value))
-    out.writelines(pieces(source, start, stop))
+        header.remove("CHECKSUM", ignore_missing=True)
+        out.write(header.tostring().encode())
+        out.writelines(pieces(source, primary.data, stop))
+    else:
+        out.writelines(pieces(source, 0, stop))

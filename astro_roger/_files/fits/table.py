@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from io import BytesIO
 from itertools import accumulate, chain
 from pathlib import Path
@@ -16,44 +16,37 @@ from astropy.io.fits import Header
 from astropy.io.fits.verify import VerifyWarning
 from astropy.table import Column, Table
 
-from ..annotations import annotate, finish, frame_in_keywords
+from ..annotations import BAD_CHECKSUM_KEY, annotate, finish, frame_in_keywords
 from ..catalogue import Catalogue, catalogue_of, distinct_names
 from ..columns import MIXINS_KEY, Array
-from ..formats import chosen_table, open_bytes
-from .cards import (
-    ColumnCards,
-    as_declared,
-    column_cards,
-    described,
-    meta_of,
-    notes_of,
-    table_header,
-    values_of,
-)
+from ..compression import open_bytes
+from ..formats import chosen_table
+from ..limits import check_columns
+from . import cards, rows
 from .checksum import Checksum, sealed
-from .fields import Field
-from .hdus import BLOCK, pieces, scan, write_leading_hdus
+from .hdus import Hdu, failed_checksums, pieces, scan, write_leading_hdus
+from .storage import Storage, storage_for
 
-_CACHE_BYTES = 2**20
+_BLOCK_BYTES = 2**22
 
 
 @dataclass(frozen=True)
 class Origin:
     """A table's headers, and the rest of its file: in memory, or still on disk when streaming."""
 
-    primary: Header
-    header: Header
-    cards: Mapping[str, ColumnCards]
-    fields: Mapping[str, Field]
-    rest: Path | bytes | None = None
+    primary: Hdu | None = None
+    header: Header = field(default_factory=Header)
+    columns: Mapping[str, cards.ColumnCards] = field(default_factory=dict)
+    storages: Mapping[str, Storage] = field(default_factory=dict)
+    rest: Path | bytes = b""
     gap: tuple[int, int] = (0, 0)  # where in ``rest`` the table goes
+
+    @property
+    def frame(self) -> dict[str, str]:
+        return frame_in_keywords(self.primary.header) if self.primary else {}
 
     @contextmanager
     def around_table(self, out: BinaryIO) -> Iterator[None]:
-        if self.rest is None:
-            write_leading_hdus(None, 0, self.primary, out)
-            yield
-            return
         with open_bytes(self.rest) if isinstance(self.rest, Path) else BytesIO(self.rest) as file:
             write_leading_hdus(file, self.gap[0], self.primary, out)
             yield
@@ -64,90 +57,103 @@ class Source:
     """One table of a FITS file. Rows are read, not mapped, so that memory stays bounded."""
 
     def __init__(self, path: Path, hdu: int | str | None) -> None:
-        with open_bytes(path) as file:
-            hdus = scan(file)
-        self.path = path
-        self.hdu = hdus[chosen_table([each.table_name for each in hdus], hdu)]
+        hdus = scan(path)
+        self.path, self.hdu = path, hdus[chosen_table([each.table_name for each in hdus], hdu)]
         header = self.hdu.header
         if header.get("ZTABLE"):
             raise ValueError("its table is tile-compressed; unpack it with funpack")
-        self.n_rows, self.width = int(header["NAXIS2"]), int(header["NAXIS1"])
-        self.heap = self.hdu.data + header.get("THEAP", self.n_rows * self.width)
-        numbered = column_cards(header)
-        names = distinct_names(str(values_of(each).get("TTYPE", "")).strip() for each in numbered)
-        cards = dict(zip(names, numbered, strict=True))
+        check_columns(header["TFIELDS"], cards.MOST_COLUMNS)
+        numbered = cards.column_cards(header)
+        said = list(map(cards.values_of, numbered))
+        names = distinct_names(str(each.get("TTYPE", "")).strip() for each in said)
+        self.keywords = dict(zip(names, said, strict=True))
         self.is_ascii = header["XTENSION"] == "TABLE"
-        fields = (
-            {} if self.is_ascii else {n: Field.from_keywords(values_of(cards[n])) for n in names}
+        storages = (
+            {} if self.is_ascii else dict(zip(names, map(Storage.from_keywords, said), strict=True))
         )
-        self.spans = _spans(fields)
-        if fields and sum(field.width for field in fields.values()) > self.width:
-            raise ValueError("its header is damaged: the columns are wider than a row")
-        gap = (self.hdu.start, self.hdu.stop)
-        self.origin = Origin(hdus[0].header, header, cards, fields, path, gap)
-        self.meta, self.notes = meta_of(header), notes_of(header)
+        self.n_rows, self.row = int(header["NAXIS2"]), self._row_type(storages, header["NAXIS1"])
+        self.heap = self.hdu.data + header.get("THEAP", self.n_rows * self.row.itemsize)
+        columns = dict(zip(names, numbered, strict=True))
+        self.origin = Origin(
+            hdus[0], header, columns, storages, path, (self.hdu.start, self.hdu.stop)
+        )
+        self.meta, self.notes = cards.meta_of(header), cards.notes_of(header)
+        if failed := failed_checksums(path, hdus):
+            self.meta[BAD_CHECKSUM_KEY] = f"HDU {failed[0]} of {path.name!a} failed its checksum"
         self.has_mixins = bool(self.notes.get("meta", {}).get(MIXINS_KEY))
         self.can_copy_rows = not (self.is_ascii or self.has_mixins)
+        self.states_types = not self.is_ascii
+
+    def _row_type(self, storages: Mapping[str, Storage], size: int) -> np.dtype[np.void]:
+        if self.is_ascii:
+            widths = [rows.ascii_width(each) for each in self.keywords.values()]
+            starts = [each["TBCOL"] - 1 for each in self.keywords.values()]
+        else:
+            widths = [storage.width for storage in storages.values()]
+            starts = [0, *accumulate(widths)][:-1]
+        needed = max(start + width for start, width in zip(starts, widths, strict=True))
+        if needed > size or not size or (needed < size and not self.is_ascii):
+            raise ValueError(
+                f"its header is damaged: columns of {needed:,} bytes in rows of {size:,}"
+            )
+        formats = [f"V{width}" for width in widths]
+        return np.dtype(
+            {"names": list(self.keywords), "formats": formats, "offsets": starts, "itemsize": size}
+        )
 
     @contextmanager
     def cursor(self, columns: Sequence[str] | None) -> Iterator[Callable[[int], Catalogue]]:
         every = columns is None or self.has_mixins
-        names = [name for name in self.origin.cards if every or name in (columns or ())]
+        names = [name for name in self.keywords if every or name in (columns or ())]
         with open_bytes(self.path) as file, open_bytes(self.path) as heap:
             file.seek(self.hdu.data)
-            yield lambda rows: self._table(self._columns(file, heap, rows, names))
+            yield lambda count: self._table(self._next_rows(file, count, names), names, heap)
 
-    def _columns(self, file: BinaryIO, heap: BinaryIO, rows: int, names: list[str]) -> list[Column]:
-        if self.is_ascii:
-            from .ascii_table import decode
+    def _next_rows(self, file: BinaryIO, count: int, names: list[str]) -> Array:
+        """The bytes of the named columns."""
+        kept = np.empty(count, rows.row_type({name: self.row[name].itemsize for name in names}))
+        step = max(_BLOCK_BYTES // self.row.itemsize, 1)
+        for start in range(0, count, step) if names else ():
+            size = min(step, count - start) * self.row.itemsize
+            kept[start : start + step] = np.frombuffer(file.read(size), self.row)[names]
+        return kept
 
-            lines = self._rows(file, rows)
-            return [decode(name, values_of(self.origin.cards[name]), lines) for name in names]
-
-        def from_heap(start: int, stop: int) -> Array:
-            if start < 0 or self.heap + stop > self.hdu.data + self.hdu.size:
+    def _table(self, run: Array, names: list[str], heap: BinaryIO) -> Catalogue:
+        def from_heap(start: int, stop: int) -> bytes:
+            if not 0 <= start <= stop <= self.hdu.data_end - self.heap:
                 raise ValueError("it is damaged: a variable-length array lies outside the heap")
-            heap.seek(self.heap + start)
-            return np.frombuffer(heap.read(stop - start), np.uint8)
+            return b"".join(pieces(heap, self.heap + start, self.heap + stop))
 
-        fields = self.origin.fields
-        cells = {name: np.empty((rows, fields[name].width), np.uint8) for name in names}
-        step = max(_CACHE_BYTES // max(self.width, 1), 1024)
-        for start in range(0, rows, step):
-            block = self._rows(file, min(step, rows - start))
-            for name in names:
-                _copy(block[:, self.spans[name]], cells[name][start : start + step])
-        return [fields[name].decode(name, cells.pop(name), from_heap) for name in names]
-
-    def _rows(self, file: BinaryIO, rows: int) -> Array:
-        return np.frombuffer(file.read(rows * self.width), np.uint8).reshape(rows, self.width)
-
-    def _table(self, columns: list[Column]) -> Catalogue:
-        columns = [as_declared(column, self.notes) for column in columns]
-        for column in columns:
-            annotate(column, **described(self.origin.cards[column.name]))
+        storages, columns = self.origin.storages, list[Column]()
+        fixed = {} if self.is_ascii else rows.decode(run, {name: storages[name] for name in names})
+        for name in names:
+            if self.is_ascii:
+                column = rows.decode_ascii(run, name, self.keywords[name])
+            elif name in fixed:
+                column = fixed[name]
+            else:
+                column = rows.decode_arrays(run, name, storages[name], from_heap)
+            column = cards.as_declared(column, self.notes)
+            columns.append(annotate(column, **cards.described(self.origin.columns[name])))
         table = catalogue_of(columns, deepcopy(self.meta), self.origin)
-        return finish(table, self.notes, frame_in_keywords(self.origin.primary))
+        return finish(table, self.notes, self.origin.frame)
 
     def copy_rows(self, layout: Table, first: Table, runs: Iterable[Table], path: Path) -> None:
         """Write ``layout``'s columns: those of ``runs``, and the others byte for byte."""
-        known = {**self.origin.fields, **_fields(first, self.origin)}
-        fields = {name: known[name] for name in layout.colnames}
-        copied = [name for name in fields if name not in first.columns]
-        spans = _spans(fields)
-        moves = _merged_moves([(self.spans[name], spans[name]) for name in copied])
-        with open_bytes(self.path) as file, _writing(path, layout, fields, self.origin) as writer:
-            if any(fields[name].pointer for name in copied):
-                writer.heap.writelines(pieces(file, self.heap, self.hdu.data + self.hdu.size))
+        known = {**self.origin.storages, **_storages(first, self.origin)}
+        storages = {name: known[name] for name in layout.colnames}
+        copied = [name for name in storages if name not in first.columns]
+        with open_bytes(self.path) as file, _writing(path, layout, storages, self.origin) as writer:
+            if any(storages[name].pointer for name in copied):
+                writer.heap.writelines(pieces(file, self.heap, self.hdu.data_end))
             file.seek(self.hdu.data)
 
             def fill(block: Array) -> None:
-                old = self._rows(file, len(block))
-                for source, target in moves:
-                    _copy(old[:, source], block[:, target])
+                old = np.frombuffer(file.read(len(block) * self.row.itemsize), self.row)
+                block[copied] = old[copied]
 
             for run in runs:
-                writer.add(run, fill)
+                writer.add(run, fill if copied else None)
 
 
 def read(path: Path, hdu: int | str | None) -> Catalogue:
@@ -163,67 +169,44 @@ def read(path: Path, hdu: int | str | None) -> Catalogue:
 
 def write(chunks: Iterator[Catalogue], path: Path, format: str) -> None:
     first = next(chunks)
-    origin = first.origin
-    if not isinstance(origin, Origin):
-        origin = Origin(Header(), Header(), {}, {})
-    with _writing(path, first, _fields(first, origin), origin) as writer:
+    origin = first.origin if isinstance(first.origin, Origin) else Origin()
+    with _writing(path, first, _storages(first, origin), origin) as writer:
         for chunk in chain([first], chunks):
             writer.add(chunk)
 
 
-def _fields(table: Table, origin: Origin) -> dict[str, Any]:
-    return {c.name: Field.for_column(c, origin.fields.get(c.name)) for c in table.itercols()}
-
-
-def _spans(fields: Mapping[str, Any]) -> dict[str, slice]:
-    edges = [0, *accumulate(field.width for field in fields.values())]
-    return {name: slice(*edges[place : place + 2]) for place, name in enumerate(fields)}
-
-
-def _merged_moves(moves: list[tuple[slice, slice]]) -> list[tuple[slice, slice]]:
-    """Neighbouring columns as one range, since a copy costs by the row, not by the byte."""
-    merged = moves[:1]
-    for source, target in moves[1:]:
-        last_source, last_target = merged[-1]
-        if (last_source.stop, last_target.stop) == (source.start, target.start):
-            merged[-1] = (
-                slice(last_source.start, source.stop),
-                slice(last_target.start, target.stop),
-            )
-        else:
-            merged.append((source, target))
-    return merged
-
-
-def _copy(source: Array, target: Array) -> None:
-    """Copy rows of bytes as single items, which is several times faster."""
-    if source.size:
-        target.view(f"V{source.shape[1]}")[:] = source.view(f"V{source.shape[1]}")
+def _storages(table: Table, origin: Origin) -> dict[str, Storage]:
+    return {c.name: storage_for(c, origin.storages.get(c.name)) for c in table.itercols()}
 
 
 class _Rows:
     """The data of a table's HDU on their way to a file."""
 
-    def __init__(self, out: BinaryIO, heap: Any, fields: Mapping[str, Field]) -> None:
-        self.out, self.heap, self.fields, self.spans = out, heap, fields, _spans(fields)
-        self.width = sum(field.width for field in fields.values())
-        self.longest = {name: 0 for name, field in fields.items() if field.pointer}
+    def __init__(self, out: BinaryIO, heap: Any, storages: Mapping[str, Storage]) -> None:
+        self.out, self.heap, self.storages = out, heap, storages
+        self.row = rows.row_type({name: storage.width for name, storage in storages.items()})
+        self.longest = {name: 0 for name, storage in storages.items() if storage.pointer}
         self.checksum, self.count = Checksum(), 0
 
     def add(self, table: Table, fill: Callable[[Array], None] | None = None) -> None:
-        step = max(_CACHE_BYTES * 4 // max(self.width, 1), 4096)
-        for start in range(0, len(table), step):
-            block = np.zeros((min(step, len(table) - start), self.width), np.uint8)
-            if fill:
-                fill(block)
-            for name, column in table.columns.items():
-                part = column[start : start + step]
-                self.fields[name].encode(part, block[:, self.spans[name]], self.heap)
-            for name, longest in self.longest.items():
-                counts = self.fields[name].pointers(block[:, self.spans[name]])[:, 0]
-                self.longest[name] = max(longest, int(counts.max()))
-            self.emit(block.reshape(-1))
-            self.count += len(block)
+        """Write the table's rows. ``fill`` puts any other columns into each block of them."""
+        # Larger runs than blocks, since each call of astropy takes a millisecond a column.
+        run = max(
+            4 * _BLOCK_BYTES // (1 + sum(self.row[name].itemsize for name in table.columns)), 1
+        )
+        for start in range(0, len(table), run):
+            columns = [column[start : start + run] for column in table.itercols()]
+            new = rows.encode(columns, self.storages, self.heap)
+            step = max(_BLOCK_BYTES // max(self.row.itemsize, 1), 1)
+            for block in np.split(new, range(step, len(new), step)):
+                if fill:
+                    part, block = block, np.zeros(len(block), self.row)
+                    block[list(new.dtype.names or ())] = part
+                    fill(block)
+                for name, longest in self.longest.items():
+                    self.longest[name] = max(longest, rows.longest_array(block, name))
+                self.emit(block.view(np.uint8))
+                self.count += len(block)
 
     def emit(self, data: Any) -> None:
         self.checksum.add(data)
@@ -232,34 +215,42 @@ class _Rows:
 
 @contextmanager
 def _writing(
-    path: Path, table: Table, fields: Mapping[str, Any], origin: Origin
+    path: Path, table: Table, storages: Mapping[str, Storage], origin: Origin
 ) -> Iterator[_Rows]:
     """Write a whole file around the rows that the caller adds."""
     # A column that is now stored as another type is no longer the one that its cards describe.
-    cards = {
+    columns = {
         name: old
-        for name, old in origin.cards.items()
-        if name in fields and origin.fields.get(name, fields[name]).letter == fields[name].letter
+        for name, old in origin.columns.items()
+        if name in storages
+        and origin.storages.get(name, storages[name]).letter == storages[name].letter
     }
+
+    def header_bytes(data_sum: int) -> bytes:
+        # A fresh checksum would vouch for values that failed their own.
+        if BAD_CHECKSUM_KEY in table.meta:
+            return bytes(header.tostring().encode())
+        return sealed(header, data_sum)
+
     with (
         warnings.catch_warnings(action="ignore", category=VerifyWarning),
         path.open("wb") as out,
         SpooledTemporaryFile(2**26, dir=str(path.parent)) as heap,
+        origin.around_table(out),
     ):
-        header = table_header(table, fields, origin.header, cards, origin.primary)
-        with origin.around_table(out):
-            start = out.tell()
-            out.write(sealed(header, 0))
-            rows = _Rows(out, heap, fields)
-            yield rows
-            header["NAXIS2"], header["PCOUNT"] = rows.count, heap.tell()
-            for number, name in enumerate(fields, start=1):
-                if name in rows.longest:
-                    header[f"TFORM{number}"] = fields[name].keywords(rows.longest[name])["TFORM"]
-            heap.seek(0)
-            while piece := heap.read(_CACHE_BYTES):
-                rows.emit(piece)
-            rows.emit(bytes(-rows.checksum.length % BLOCK))
-            out.seek(start)
-            out.write(sealed(header, rows.checksum.value))
-            out.seek(0, 2)
+        header = cards.table_header(table, storages, origin.header, columns, origin.frame)
+        start = out.tell()
+        out.write(header_bytes(0))
+        writer = _Rows(out, heap, storages)
+        yield writer
+        header["NAXIS2"], header["PCOUNT"] = writer.count, heap.tell()
+        for number, (name, storage) in enumerate(storages.items(), start=1):
+            if storage.pointer:
+                header[f"TFORM{number}"] = storage.keywords(writer.longest[name])["TFORM"]
+        heap.seek(0)
+        while piece := heap.read(_BLOCK_BYTES):
+            writer.emit(piece)
+        writer.emit(bytes(-writer.checksum.length % 2880))
+        out.seek(start)
+        out.write(header_bytes(writer.checksum.value))
+        out.seek(0, 2)

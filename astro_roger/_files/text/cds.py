@@ -1,29 +1,33 @@
 """Fixed-width tables with a byte-by-byte description: in a CDS ReadMe, or on top as in MRT."""
 
 import re
+import textwrap
+from collections.abc import Iterator
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
+from astropy.io import ascii
 from astropy.table import Column
 
 from .. import arrow
 from ..annotations import annotate, finish
 from ..catalogue import Catalogue, catalogue_of, distinct_names
-from .cells import guessed, typed
+from ..columns import cannot_hold, column_of, join_rows, split_mask
+from . import declared, rows
+from .cells import spelled
 
-_RULE = r"^[-=]{20,}[ \t]*\n"
+_RULE = r"^(?:-{6,}|={7,})[ \t]*\n"
 _DESCRIPTION = re.compile(
     rf"^Byte-(?:by|per)-byte Description(?: of files?)?:?(?P<files>.*(?:\n +\S.*)*?)\n"
     rf"{_RULE}\s*Bytes.*\n{_RULE}(?P<fields>(?:.*\n)*?){_RULE}",
     re.IGNORECASE | re.MULTILINE,
 )
-_FIELD = re.compile(
-    r"^ {0,12}(?P<start>\d+)(?: *- *(?P<stop>\d+))? +(?P<count>\d*)(?P<kind>[AIFE])[\d.]+"
-    r" +(?P<unit>\S+) +(?P<label>\S+)",
-    re.MULTILINE,
-)
+_DASHES = "-" * 80
+_HEADING = [_DASHES, "   Bytes Format Units Label Explanations", _DASHES]
 
 
 def readme_beside(path: Path) -> Path | None:
@@ -33,13 +37,16 @@ def readme_beside(path: Path) -> Path | None:
 
 def read(text: str, name: str, readme: str, *, required: bool) -> Catalogue | None:
     """The table, or None if nothing describes it and it is not ``required`` to be CDS."""
-    name, records = name.removesuffix(".gz"), None
-    if "yte Description" in text[:100_000] and (found := _DESCRIPTION.search(text)):
+    records, start = None, 0
+    if re.search(r"(?im)^#* ?Byte-(by|per)-byte Description", text[:100_000]):
         if name.lower().startswith("readme"):
             raise ValueError("it describes tables; name one of those, such as table1.dat")
+        if re.match(r"\s*#", text):
+            text = re.sub(r"(?m)^# ?", "", text)
+        if not (found := _DESCRIPTION.search(text)):
+            raise ValueError("its byte-by-byte description is damaged or cut off")
         start = max(rule.end() for rule in re.finditer(_RULE, text, re.MULTILINE))
     elif found := _description_of(name, readme):
-        start = 0
         summary = re.search(rf"(?m)^ ?{re.escape(name)}(\.gz)? +\d+ +(\d+) ", readme)
         records = summary and int(summary[2])
     elif required:
@@ -48,22 +55,21 @@ def read(text: str, name: str, readme: str, *, required: bool) -> Catalogue | No
         )
     else:
         return None
-    fields = list(_FIELD.finditer(found["fields"]))
-    ends = [field.start() for field in fields[1:]] + [None]
-    notes = [
-        " ".join(found["fields"][f.end() : end].split())
-        for f, end in zip(fields, ends, strict=True)
-    ]
-    lines = _whole_lines(text, start, fields, notes)
-    if records is not None and records != len(lines):
+    # On a line of its own, "0 if not seen" would be a column to astropy.
+    fields = re.sub(r"\s*\n {13,}", " ", found["fields"])
+    lines = text[start:].split("\n")
+    header = ["Byte-by-byte Description of file:", *_HEADING, *fields.splitlines(), _DASHES]
+    cut = declared.cut(ascii.Cds, [*header, *lines])[0]
+    for column in cut:
+        _find_null(column)
+    _check_lines(lines, text.count("\n", 0, start) + 1, cut)
+    if records is not None and records != len(cut[0].str_vals):
         raise ValueError(
-            f"it has {len(lines)} lines where its ReadMe counts {records}; "
+            f"it has {len(cut[0].str_vals)} lines where its ReadMe counts {records}; "
             "if it is not cut off, correct the ReadMe's File Summary"
         )
-    names = distinct_names(f["label"] if f["label"].strip("-") else "" for f in fields)
-    cells = arrow.strings(lines)
-    columns = map(_column, names, fields, notes, [cells] * len(fields))
-    return finish(catalogue_of(columns, {}))
+    names = distinct_names("" if each.name.startswith("--") else each.name for each in cut)
+    return finish(catalogue_of(map(_column, names, cut, [fields] * len(cut)), {}))
 
 
 def _description_of(name: str, readme: str) -> re.Match[str] | None:
@@ -74,45 +80,99 @@ def _description_of(name: str, readme: str) -> re.Match[str] | None:
     return None
 
 
-def _span(field: re.Match[str]) -> tuple[int, int]:
-    return int(field["start"]) - 1, int(field["stop"] or field["start"])
+def _find_null(found: ascii.Column) -> None:
+    """astropy misses the "?=-9.9" that declares a null if the asterisk of a note comes first."""
+    starred = re.match(r"\*(?:[\[\]]\S*[\[\]])?\?(?:=(\S*))?\s*", found.description)
+    if starred and not hasattr(found, "null"):
+        found.null, found.description = starred[1] or "", found.description[starred.end() :]
 
 
-def _may_be_blank(note: str) -> re.Match[str] | None:
-    return re.match(r"\*?(?:[\[\]][^\[\]]*[\[\]])?\?(?:=(\S+))?", note)
-
-
-def _whole_lines(text: str, start: int, fields: list[re.Match[str]], notes: list[str]) -> list[str]:
-    """The lines of data. Trailing blanks may be left off, but not a number or part of one."""
-    numbers = [(_span(f), note) for f, note in zip(fields, notes, strict=True) if f["kind"] != "A"]
-    needed = max((span[0] for span, note in numbers if not _may_be_blank(note)), default=-1)
-    lines = text[start:].split("\n")
-    for number, line in enumerate(lines, start=text.count("\n", 0, start) + 1):
+def _check_lines(lines: list[str], first: int, cut: declared.Cut) -> None:
+    """Trailing blanks may be left off a line, but not a number or a part of one."""
+    numbers = [each for each in cut if each.type is not ascii.StrType]
+    needed = max((each.start for each in numbers if not hasattr(each, "null")), default=-1)
+    for number, line in enumerate(lines, start=first):
         if line.strip() and len(line) <= needed:
             raise ValueError(f"line {number} is cut off after {len(line)} characters")
-    if any(
-        first < len(lines[-1]) < stop and lines[-1][first:].strip() for (first, stop), _ in numbers
-    ):
+    last = lines[-1]
+    if any(each.start < len(last) < each.end and last[each.start :].strip() for each in numbers):
         raise ValueError(f"line {number} is cut off in the middle of a number")
-    return [line for line in lines if line.strip()]
 
 
-def _column(name: str, field: re.Match[str], note: str, lines: Any) -> Column:
-    cells = pc.utf8_trim_whitespace(pc.utf8_slice_codeunits(lines, *_span(field)))
-    if (blank := _may_be_blank(note)) and blank[1]:
-        cells = pc.if_else(arrow.matches(cells, _spellings(blank[1])), arrow.word(""), cells)
-    if field["kind"] == "A" or field["count"]:
-        column = typed(name, cells, "string")
-    elif field["kind"] == "I" and arrow.any_match(cells, r"\d{19,}"):
-        column = guessed(name, cells)
-    else:
-        whole = field["kind"] == "I" and not arrow.any_match(cells, "-0+")  # -00 keeps its sign
-        column = typed(name, cells, "int64" if whole else "float64")
-    return annotate(column, field["unit"], note[blank.end() if blank else 0 :].strip())
+def _column(name: str, found: ascii.Column, fields: str) -> Column:
+    null = getattr(found, "null", "")
+    if null in ("-", "---"):
+        found.str_vals = [cell if cell.strip("-") else "" for cell in found.str_vals]
+    is_several = found.raw_type[0].isdigit()  # as in 3I2
+    column = declared.converted(name, found, "string" if is_several else None)
+    values, mask = split_mask(column)
+    with suppress(ValueError):  # "?=-9.9" also stands for -9.900
+        is_null = values == (null if values.dtype.kind in "UO" else float(null))
+        column = column_of(name, values, mask | is_null)
+    # astropy takes the h of "h-1Mpc" for an hour, so the unit is wanted as it is spelled.
+    unit = re.search(rf"\b0*{found.end}\s+{re.escape(found.raw_type)}\s+(\S+)", fields)
+    return annotate(column, unit and unit[1], found.description)
 
 
-def _spellings(null: str) -> str:
-    """A pattern for the value that means "missing": ``?=-9.9`` also stands for -9.900."""
-    if not (number := re.fullmatch(r"(-?\d+)(?:\.(\d*?)0*)?", null)):
-        return "-+" if null == "-" else re.escape(null)
-    return rf"{number[1]}\.{number[2]}0*" if number[2] else rf"{number[1]}(\.0*)?"
+def write(chunks: Iterator[Catalogue], path: Path, format: str) -> None:
+    """Write an MRT. astropy's own writer rounds a column that mixes 0.1 and 1e-30."""
+    table = join_rows(list(chunks))
+    fields, columns, start = [], [], 1
+    for column in table.itercols():
+        cells, letter, decimals = _in_fortran_form(column)
+        width = pc.max(pc.utf8_length(cells)).as_py() or 1
+        columns.append(rows.padded(cells, width, right=letter != "A"))
+        place = f"{start:4}-{start + width - 1:3}" if width > 1 else f"{start:8}"
+        fields.append(f"{place} {letter}{f'{width}{decimals}':5} {_explained(column)}")
+        start += width + 1
+    lines = arrow.joined(*columns, separator=" ")
+    if arrow.any_match(lines, r" *| *(-{6,}|={7,}) *"):
+        raise ValueError("MRT cannot hold a row that is all blanks or dashes; add a column of ids")
+    notes = [
+        line
+        for key, value in table.meta.items()
+        for line in textwrap.wrap(f"Note: {key} = {value}", 80, subsequent_indent="    ... ")
+    ]
+    header = ["Title:", "Authors:", "Table:", "=" * 80, "Byte-by-byte Description of file:"]
+    header += [*_HEADING, *fields, _DASHES, *([*notes, _DASHES] if notes else [])]
+    with path.open("wb") as file:
+        file.write("".join(f"{line}\n" for line in header).encode("ascii", "backslashreplace"))
+        file.write(arrow.contents(arrow.joined(lines, "\n")))
+
+
+def _in_fortran_form(column: Column) -> tuple[pa.Array, str, str]:
+    """A column's cells with every digit, its letter in the description, and its ".decimals"."""
+    cells = pc.coalesce(spelled(column, "MRT"), arrow.word(""))
+    if not arrow.all_match(cells, "[ -~]*"):
+        raise cannot_hold("MRT", column, "text that is not printable ASCII")
+    if column.dtype.kind != "f":
+        return cells, "I" if column.dtype.kind in "iu" else "A", ""
+    if np.isinf(split_mask(column)[0]).any():
+        raise cannot_hold("MRT", column, "infinite values")
+    words = ["" if word == "nan" else word for word in cells.to_pylist()]
+    letter = "E" if any("e" in word for word in words) else "F"
+    if letter == "E":
+        words = [word and np.format_float_scientific(float(word)) for word in words]
+    parts = [re.split("[.e]", word) if word else ["", ""] for word in words]
+    decimals = max((len(part[1]) for part in parts), default=0)
+    words = [
+        whole and "e".join([f"{whole}.{fraction.ljust(decimals, '0')}", *exponent])
+        for whole, fraction, *exponent in parts
+    ]
+    return arrow.strings(words), letter, f".{decimals}"
+
+
+def _explained(column: Column) -> str:
+    """The unit, label and explanation of a column."""
+    if not re.fullmatch("[!-~]+", column.name):
+        raise cannot_hold("MRT", column, "a name with spaces, or one that is not ASCII")
+    try:
+        unit = column.unit.to_string("cds")
+    except (AttributeError, ValueError, TypeError):
+        unit = str(column.unit or "").replace("littleh", "h").replace(" / ", "/")
+    # "?" lets cells be blank, and keeps a description that starts with one from declaring a null.
+    description = " ".join((column.description or column.name).split())
+    values, mask = split_mask(column)
+    may_be_blank = (mask | (values != values)).any() or description[0] in "?*[]"
+    mark = "? " if may_be_blank else ""
+    return f"{'.'.join(unit.split()) or '---':8} {column.name:12} {mark}{description}"

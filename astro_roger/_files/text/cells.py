@@ -2,7 +2,10 @@
 
 import json
 import re
+from bisect import bisect
+from collections.abc import Sequence
 from contextlib import suppress
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -11,13 +14,16 @@ import pyarrow.compute as pc
 from astropy.table import Column
 
 from .. import arrow
-from ..columns import cannot_hold, column_of, rows_of, split_mask
+from ..columns import cannot_hold, column_of, is_text, masked_if_need_be, rows_of, split_mask
+from ..limits import check_growth
 
 _NO_TEXT = ["", "null", "NULL", "Null", "NA", "N/A", "n/a", "#N/A", "<NA>", "nan", "NaN", "NAN"]
 # Among text these may mean something: "-" is the sign of a declination.
 NO_NUMBER = [*_NO_TEXT, "na", "Na", "None", "none", "NONE", "-", "--", "---", "...", "\\N", "INDEF"]
 NO_NUMBER += ["#DIV/0!", "#NUM!", "#VALUE!", "#REF!"]
 _NAN = ["nan", "NaN", "NAN"]
+#: Those that may stand among declared numbers, since no remnant of a number looks like them.
+LONG_BLANKS = [word for word in NO_NUMBER if word not in ("", "-", "na", "Na")]
 _ID_NAME = re.compile(r"(?i)id$|^id|name")
 _SIGN = "[-+\u2212]?"
 _SPACE = "[ \u00a0\u202f']"
@@ -124,23 +130,26 @@ def _respelled(name: str, cells: Any, commas: bool) -> Any:
     return pc.replace_substring(cells, ",", ".") if commas else cells
 
 
-def typed(name: str, cells: Any, datatype: str, subtype: str = "") -> Column:
-    """A column whose type the file declares, in ECSV's words."""
-    if subtype:
-        return _from_json(name, cells.to_pylist(), subtype)
+def typed(name: str, cells: Any, datatype: str, blanks: Sequence[str] = ("",)) -> Column:
+    """A column whose type the file declares, in ECSV's words. ``blanks`` are masked in numbers."""
     if datatype in ("string", "str"):
         return column_of(name, *arrow.to_numpy(_without(cells, [""])))
     dtype = np.dtype(datatype)
-    absent = [word for word in NO_NUMBER if dtype.kind not in "fc" or word not in _NAN]
-    present = _without(pc.utf8_trim_whitespace(cells), absent)
+    blanks = [word for word in blanks if dtype.kind not in "fc" or word not in _NAN]
+    present = _without(pc.utf8_trim_whitespace(cells), blanks)
     if dtype.kind not in "biuf" or dtype.itemsize > 8:
         text, mask = arrow.to_numpy(present)
-        return column_of(
-            name, np.where(mask, "NaT" if dtype.kind == "M" else "0", text).astype(dtype), mask
-        )
+        values = np.where(mask, "NaT" if dtype.kind == "M" else "0", text).astype(dtype)
+        return column_of(name, values, mask)
+    if dtype.kind == "i" and arrow.any_match(present, r"-0+|9\d{18}|\d{20,}"):
+        # The degrees of a declination of -00 30 keep their sign, and long ids their digits.
+        if arrow.any_match(present, "-0+"):
+            dtype = np.dtype(float)
+        elif dtype == np.int64 and arrow.all_match(present, r"\d+"):
+            return guessed(name, pc.coalesce(present, arrow.word("")))
     kind = pa.from_numpy_dtype(np.float32 if dtype == np.float16 else dtype)
     if (values := _cast(present, kind)) is None:
-        row = next(row for row in range(len(cells)) if _cast(present[row : row + 1], kind) is None)
+        row = bisect(range(len(cells)), False, key=lambda n: _cast(present[: n + 1], kind) is None)
         raise ValueError(
             f"row {row + 1} has {cells[row].as_py()!r} in column {name!r}, which is {datatype}"
         )
@@ -148,7 +157,8 @@ def typed(name: str, cells: Any, datatype: str, subtype: str = "") -> Column:
     return column_of(name, numbers.astype(dtype, copy=False), mask)
 
 
-def _from_json(name: str, cells: list[str], subtype: str) -> Column:
+def from_json(name: str, cells: list[str], subtype: str) -> Column:
+    """An ECSV column of arrays or other objects."""
     kind, _, axes = subtype.partition("[")
     shape = json.loads(f"[{axes}") if axes else []
     rows = [json.loads(cell) if cell else None for cell in cells]
@@ -160,11 +170,13 @@ def _from_json(name: str, cells: list[str], subtype: str) -> Column:
         gaps = np.equal(items, None)  # type: ignore[call-overload]
         dtype = {"string": "str", "json": "object"}.get(kind, kind)
         values = np.where(gaps, "" if kind == "string" else 0, items).astype(dtype)
-        return np.ma.array(values, mask=gaps) if gaps.any() else values
+        return masked_if_need_be(values, gaps)
 
     if None in shape:
         arrays = rows_of([array_of(row or []) for row in rows])
         return column_of(name, arrays, np.array([not cell for cell in cells]))
+    size = 8 * prod(shape) * max(len(cells), 1)
+    check_growth(size, sum(map(len, cells)), f"the shape of column {name!r}")
     blank = np.full(shape, None).tolist()
     values = array_of([blank if row is None else row for row in rows]).reshape(len(rows), *shape)
     return column_of(name, np.asarray(values), np.ma.getmask(values))
@@ -173,13 +185,13 @@ def _from_json(name: str, cells: list[str], subtype: str) -> Column:
 def spelled(column: Column, format: str) -> Any:
     """Each value as the shortest text that reads back the same; null where masked."""
     values, mask = split_mask(column)
-    if values.ndim > 1 or values.dtype == object:
+    if values.ndim > 1 or (values.dtype == object and not is_text(column)):
         if format != "ECSV":
             raise cannot_hold(format, column, "arrays or other objects in its cells")
         return _to_json(column)
     if values.dtype.kind == "b":
         values = np.where(values, "True", "False")
-    elif values.dtype.kind not in "iufSU" or values.dtype == np.longdouble:
+    elif values.dtype.kind not in "iufSUO" or values.dtype == np.longdouble:
         values = values.astype(str)
     elif values.dtype.kind == "f" and values.itemsize == 2:
         values = values.astype(np.float32)

@@ -1,13 +1,14 @@
 """CSV, TSV and tables of words, from spreadsheets, VizieR and SkyServer."""
 
+import csv
 import json
 import re
-import warnings
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
+from io import StringIO
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -16,17 +17,18 @@ import numpy as np
 import pyarrow.compute as pc
 from astropy.table import Column, Table
 
-from ..._definitions import RogerWarning
+from ..._definitions import warn
 from .. import arrow
 from ..annotations import annotate, finish, frame_named, from_yaml, to_yaml, unit_text
 from ..catalogue import Catalogue, catalogue_of, distinct_names
-from ..columns import MIXINS_KEY, digest
+from ..columns import MIXINS_KEY, digest, is_text
+from ..formats import chosen_table
 from . import rows, sidecar_of
 from .cells import guessed, spelled, typed, with_decimal_points
 from .layout import Layout, find_layout
 
 _SEPARATORS = {"csv": ",", "tsv": "\t", "text": " "}
-_SIDECAR_VERSION = 1
+_SIDECAR_VERSION = 2  # from which on an apostrophe disarms each formula
 _VIZIER_COLUMN = re.compile(r"Column\s+(\S+)\s+\(\S+\)\s+(.*?)\s*(?:\[ucd=(.*)\])?")
 _VIZIER_FRAME = re.compile(r"Coosys\s+\S+\s+(\S+)\s*(\S*).*")
 
@@ -45,15 +47,47 @@ class Origin:
         }
 
 
+def one_table(text: str, hdu: int | str | None) -> str:
+    """The text of one table. VizieR exports each table of a catalogue under a line of its name."""
+    found = list(re.finditer(r"(?m)^#Table\t(\S*?):?[ \t]*$", text)) if "#Table\t" in text else []
+    if len(found) < 2:
+        if hdu is not None:
+            raise ValueError("it holds one table, so leave out hdu= (--hdu)")
+        return text
+    names = [each[1] for each in found]
+    if hdu is None:
+        raise ValueError(
+            f"it holds {len(names)} tables; name one with hdu= (--hdu): {', '.join(names)}"
+        )
+    place = chosen_table(list(names), hdu)
+    starts = [*(each.start() for each in found), len(text)]
+    # The remarks of the whole export stay, and so do the numbers of the lines.
+    skipped = "\n" * text.count("\n", starts[0], starts[place])
+    return text[: starts[0]] + skipped + text[starts[place] : starts[place + 1]]
+
+
 def read(text: str, path: Path) -> Catalogue:
     notes = _sidecar_notes(text, path)
-    if notes:
-        return _read_ours(text, notes)
-    layout = find_layout(text)
+    return _read_ours(text, notes) if notes else _read_loose(text, find_layout(text))
+
+
+def from_cells(grid: Sequence[Sequence[str]]) -> Catalogue:
+    """The table in the rows of a sheet, among which its header is still to be found."""
+    width = max(map(len, grid), default=0)
+    csv.writer(buffer := StringIO(), delimiter=";", lineterminator="\n").writerows(
+        [*row, *[""] * (width - len(row))] if any(row) else [] for row in grid
+    )
+    text = buffer.getvalue()
+    return _read_loose(text, find_layout(text, ";"))
+
+
+def _read_loose(text: str, layout: Layout) -> Catalogue:
     cells = with_decimal_points(_cells(text, layout))
     columns = [guessed(name, column) for name, column in cells.items()]
     for column, unit in zip(columns, layout.units, strict=False):
         annotate(column, re.sub(r"^\((.*)\)$", r"\1", unit))
+    for column, description in zip(columns, layout.descriptions, strict=False):
+        annotate(column, description=description)
     origin = Origin({column.name: (digest(column), cells[column.name]) for column in columns})
     table = catalogue_of(columns, {"comments": layout.comments} if layout.comments else {}, origin)
     frames = []
@@ -73,12 +107,15 @@ def _cells(text: str, layout: Layout) -> dict[str, Any]:
     names = layout.names
     columns = rows.split(text[start:], layout.separator, len(names), layout.last_header_line + 1)
     columns = [pc.utf8_trim_whitespace(cells) for cells in columns]
+    if layout.separator != " ":
+        names = rows.restored(arrow.strings(names)).to_pylist()
+        columns = list(map(rows.restored, columns))
     filled = [pc.not_equal(cells, arrow.word("")) for cells in columns]
     used = reduce(pc.or_, filled)
     if used.false_count:
         columns = [cells.filter(used) for cells in columns]
     kept = [place for place, name in enumerate(names) if name or filled[place].true_count]
-    layout.units = [unit for place, unit in enumerate(layout.units) if place in kept]
+    layout.units = [layout.units[place] for place in kept if place < len(layout.units)]
     named = []
     for place in kept:
         # A join repeats its key; any other column of the same name is ambiguous.
@@ -90,8 +127,10 @@ def _cells(text: str, layout: Layout) -> dict[str, Any]:
 
 def _read_ours(text: str, notes: dict[str, Any]) -> Catalogue:
     entries = notes["datatype"]
-    header = rows.header_line([entry["name"] for entry in entries], notes["delimiter"]).decode()
-    cells = rows.split(text[len(header) :], notes["delimiter"], len(entries), 2)
+    names, separator = [entry["name"] for entry in entries], notes["delimiter"]
+    cells = [arrow.part(c, slice(1, None)) for c in rows.split(text, separator, len(names), 1)]
+    if notes["version"] > 1 and separator != " ":
+        cells = list(map(rows.restored, cells))
     columns, spellings = [], {}
     for entry, column in zip(entries, cells, strict=True):
         if entry["name"] in notes["as_found"]:
@@ -119,11 +158,9 @@ def _sidecar_notes(text: str, path: Path) -> dict[str, Any]:
         "unit" in entry or "frame" in entry.get("meta", {}) for entry in notes["datatype"]
     )
     if matters and not current:
-        warnings.warn(
+        warn(
             f"{path.name} has changed since it was written, so the units and frames in "
             f"{sidecar.name} are not used. State them yourself, and remove that file.",
-            RogerWarning,
-            stacklevel=5,
         )
     return notes if current else {}
 
@@ -133,10 +170,9 @@ def write(chunks: Iterator[Catalogue], path: Path, format: str) -> str | None:
     first, separator, crc = next(chunks), _SEPARATORS[format], 0
     kept = first.origin.unchanged(first) if isinstance(first.origin, Origin) else {}
     blocks = (rows.body_lines(c, separator, format.upper(), kept) for c in chain([first], chunks))
+    header = rows.header_line(first.colnames, separator, for_spreadsheet=format != "text")
     with path.open("wb") as file:
-        for block in chain(
-            [rows.header_line(first.colnames, separator)], chain.from_iterable(blocks)
-        ):
+        for block in chain([header], chain.from_iterable(blocks)):
             if b"\r" in (data := bytes(block)) or b"\0" in data:
                 raise ValueError(f"{format.upper()} cannot hold a carriage return or NUL in a cell")
             file.write(data)
@@ -167,7 +203,7 @@ def _described(table: Table) -> dict[str, Any]:
     entries = [
         {
             "name": column.name,
-            "datatype": "string" if column.dtype.kind in "SU" else column.dtype.name,
+            "datatype": "string" if is_text(column) else column.dtype.name,
             "unit": unit_text(column.unit),
             "description": column.description,
             "meta": dict(column.meta),

@@ -1,5 +1,6 @@
 """ECSV: astropy's YAML header above delimited rows."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -7,36 +8,36 @@ from pathlib import Path
 from .. import arrow
 from ..annotations import finish, from_yaml, to_yaml
 from ..catalogue import Catalogue, catalogue_of
+from ..limits import check_columns
 from . import rows
-from .cells import typed
+from .cells import from_json, typed
 
 
 def read(text: str) -> Catalogue:
-    header = []
-    for number, offset, line in rows.lines_of(text):  # noqa: B007
-        if line.strip() and not line.startswith("#"):
-            break
-        if not line.startswith("##") and "%ECSV" not in line[:8]:
-            header.append(line[2:])
-    else:
-        raise ValueError(f"it is cut off at line {number}, before the names of its columns")
-    notes = from_yaml(header)
+    """astropy reads the header, and Arrow the rows.
+
+    astropy's whole reader drops a row that starts with #, takes Mpc/h for Mpc per hour, and pads
+    every string of a column to the length of its longest.
+    """
+    header = re.match(r"(?:[ \t]*(?:#.*)?\n)*+", text)[0]  # type: ignore[index]
+    line = header.count("\n") + 1
+    if not re.match(r"\s*# %ECSV \d+\.\d+(\.\d+)? *\n", header):
+        raise ValueError("its first line is not the '# %ECSV 1.0' of that format")
+    if header == text or text.startswith("#", len(header)):
+        raise ValueError(f"it is cut off at line {line}, before the names of its columns")
+    notes = from_yaml(re.findall(r"(?m)^[ \t]*#(?!#) ?(.*)", header))
     entries = notes["datatype"]
-    cells = rows.split(text[offset:], notes.get("delimiter", " "), len(entries), number)
+    check_columns(len(entries))
+    cells = rows.split(text[len(header) :], notes.get("delimiter", " "), len(entries), line)
     columns = []
     for entry, column in zip(entries, cells, strict=True):
-        if column[0].as_py().strip() != str(entry["name"]).strip():
-            raise ValueError(
-                f"line {number} names {column[0]} where its header has {entry['name']}"
-            )
-        columns.append(
-            typed(
-                entry["name"],
-                arrow.part(column, slice(1, None)),
-                entry["datatype"],
-                entry.get("subtype", ""),
-            )
-        )
+        name, values = entry["name"], arrow.part(column, slice(1, None))
+        if column[0].as_py().strip() != str(name).strip():
+            raise ValueError(f"line {line} names {column[0]} where its header has {name}")
+        if "subtype" in entry and entry["datatype"] == "string":
+            columns.append(from_json(name, values.to_pylist(), entry["subtype"]))
+        else:
+            columns.append(typed(name, values, entry["datatype"]))
     return finish(catalogue_of(columns, {}), notes)
 
 

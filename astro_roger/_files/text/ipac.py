@@ -5,18 +5,18 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
+import pyarrow as pa
 import pyarrow.compute as pc
+from astropy.io import ascii
 from astropy.table import Column
 
 from .. import arrow
 from ..annotations import YAML_KEY, annotate, finish, from_yaml, to_yaml, unit_text
-from ..catalogue import Catalogue, catalogue_of, distinct_names
+from ..catalogue import Catalogue, catalogue_of
 from ..columns import cannot_hold, join_rows
-from .cells import guessed, spelled, typed
-
-_KEYWORD = re.compile(r"\\(\S[^=]*?)\s*=\s*(.*?)\s*")
+from . import declared, rows
+from .cells import spelled
 
 
 def recognises(text: str) -> bool:
@@ -26,60 +26,39 @@ def recognises(text: str) -> bool:
 
 
 def read(text: str) -> Catalogue:
-    meta: dict[str, Any] = {}
-    header, lines = [], {}
-    for number, line in enumerate(text.split("\n"), start=1):
-        if line.startswith("|"):
-            header.append(line)
-        elif keyword := _KEYWORD.fullmatch(line):
-            meta[keyword[1]] = _keyword_value(keyword[2])
-        elif line.startswith("\\"):
-            meta.setdefault("comments", []).append(line[1:].strip())
-        elif line.strip():
-            lines[number] = line
-    if not header:
-        raise ValueError("it has no IPAC header, in which bars separate the names")
-    bars = [bar.start() for bar in re.finditer(r"\|", header[0])]
-    _check_lines(lines, bars, unfinished=not text.endswith("\n"))
+    lines = text.split("\n")
+    cut, found = declared.cut(ascii.Ipac, lines)
+    _check_lines(lines, [0, *(column.end for column in cut)])
+    meta = {key: keyword["value"] for key, keyword in found["keywords"].items()}
     notes = from_yaml(json.loads(meta.pop(YAML_KEY))) if YAML_KEY in meta else {}
-    declared = {entry["name"]: entry["datatype"] for entry in notes.get("datatype", ())}
-    said = [
-        [line[a + 1 : b].strip() for line in [*header, "", "", ""][:4]] for a, b in pairwise(bars)
-    ]
-    names = distinct_names(name.strip("-") for name, *_ in said)
-    rows, columns = arrow.strings(list(lines.values())), []
-    for name, (_, kind, unit, null), (start, stop) in zip(names, said, pairwise(bars), strict=True):
-        cells = pc.utf8_trim_whitespace(pc.utf8_slice_codeunits(rows, start + 1, stop))
-        cells = pc.if_else(pc.equal(cells, arrow.word(null)), arrow.word(""), cells)
-        is_text = kind.strip("-").lower().startswith(("c", "da"))
-        datatype = declared.get(name, "string" if is_text else None)
-        column = typed(name, cells, datatype) if datatype else guessed(name, cells)
-        columns.append(annotate(column, unit))
-    comments = meta.pop("comments", [])
-    for name, description in pairwise(comments):  # IRSA's: "ra (deg)", then "___ right ascension"
-        if description.startswith("___") and (label := name.partition(" ")[0]) in names:
-            columns[names.index(label)].description = description.strip("_ ")
-    return finish(catalogue_of(columns, meta | ({"comments": comments} if comments else {})), notes)
+    types = {entry["name"]: entry["datatype"] for entry in notes.get("datatype", ())}
+    columns = {
+        each.name: annotate(
+            declared.converted(each.name, each, types.get(each.name)), getattr(each, "unit", None)
+        )
+        for each in cut
+    }
+    # IRSA's way to describe a column: "ra (deg)", then "___ right ascension".
+    for heading, description in pairwise(found["comments"]):
+        if description.startswith("___") and (name := heading.partition(" ")[0]) in columns:
+            columns[name].description = description.strip("_ ")
+    meta |= {"comments": found["comments"]} if found["comments"] else {}
+    return finish(catalogue_of(columns.values(), meta), notes)
 
 
-def _keyword_value(text: str) -> Any:
-    if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
-        return text[1:-1]
-    if re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?", text):
-        return json.loads(text)
-    return text
-
-
-def _check_lines(lines: dict[int, str], bars: list[int], *, unfinished: bool) -> None:
-    last = max(lines, default=0)
-    for number, line in lines.items():
-        if len(line) <= bars[-2] or (unfinished and number == last and len(line) < bars[-1]):
+def _check_lines(lines: list[str], bars: list[int]) -> None:
+    """astropy would drop a character under a bar, even a digit or a sign."""
+    for number, line in enumerate(lines, start=1):
+        if not line.strip() or line[0] in "|\\":
+            continue
+        if len(line) <= bars[-2] or (number == len(lines) and len(line) < bars[-1]):
             raise ValueError(f"line {number} is cut off after {len(line)} characters")
         if line[bars[-1] :].strip() or any(line[bar] != " " for bar in bars[:-1]):
             raise ValueError(f"line {number} has text under a bar of the header, so it is ragged")
 
 
 def write(chunks: Iterator[Catalogue], path: Path, format: str) -> None:
+    """astropy's writer would refuse names such as g-r, and ids that it cannot read back."""
     table = join_rows(list(chunks))
     keywords = {
         key: value
@@ -95,7 +74,7 @@ def write(chunks: Iterator[Catalogue], path: Path, format: str) -> None:
         file.write(arrow.contents(arrow.joined("", *cells, "\n", separator=" ")))
 
 
-def _laid_out(column: Column) -> tuple[list[str], Any]:
+def _laid_out(column: Column) -> tuple[list[str], pa.Array]:
     """A column's four lines of heading and its cells, all of one width."""
     cells, unit = spelled(column, "IPAC"), unit_text(column.unit)
     if not re.fullmatch(r"[^|\s-]([^|\n\r]*[^|\s-])?", column.name) or "|" in unit:
@@ -113,4 +92,4 @@ def _laid_out(column: Column) -> tuple[list[str], Any]:
         kind = "char"
     heading = [column.name, kind, unit, null]
     width = max(pc.max(pc.utf8_length(cells)).as_py() or 0, *map(len, heading))
-    return [word.rjust(width) for word in heading], pc.utf8_lpad(cells, width=width)
+    return [word.rjust(width) for word in heading], rows.padded(cells, width)

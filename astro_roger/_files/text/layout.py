@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from astropy.units import UnrecognizedUnit
 
+from ..._definitions import warn
 from ..annotations import unit_from_text
+from ..limits import check_columns
 from .cells import NO_NUMBER
 from .rows import lines_of, ragged, split_line
 
@@ -16,6 +18,7 @@ _NUMBER = re.compile(r"[-+\u2212]?([.,]?\d[\d.,]*([eEdD][-+\u2212]?\d+)?|inf)")
 _ANGLE = re.compile(r"[-+\u2212]?\d+[ :hd°]+\d+[\d :ms.,'\"\u2032\u2033]*")
 _UNIT_WORD = re.compile(r"(?i)deg|km/s|pc\b|m_?su?n|solmass|h:?m:?s|d:?m:?s|^\[.*\]$|^\(.*\)$")
 _POSITION_NAME = re.compile(r"(?i)_?(r\.?a|dec?|alpha|glon)(?![a-ik-z])")
+_PROSE = {"and", "the", "are", "is", "of", "from", "for", "with", "our"}
 
 
 class _Line(NamedTuple):
@@ -31,22 +34,26 @@ class Layout:
     separator: str
     names: list[str]
     units: list[str] = field(default_factory=list)
+    descriptions: list[str] = field(default_factory=list)
     comments: list[str] = field(default_factory=list)
     last_header_line: int = 0
 
 
-def find_layout(text: str) -> Layout:
+def find_layout(text: str, separator: str | None = None) -> Layout:
     lines, remarks, stated = _sample(text)
     if not lines:
         return _header_only(remarks)
-    separator = stated or _separator(lines)
+    separator = separator or stated or _separator(lines)
     rows = {line.number: split_line(line.text, separator) for line in lines}
     rows = {number: cells for number, cells in rows.items() if any(cells)}
     if not rows:
         raise ValueError("it holds no table")
     width = _usual_width([len(cells) for cells in rows.values()])[0]
-    layout, top = _plain_header(rows, width, separator) or _no_plain_header(
-        rows, width, separator, remarks
+    check_columns(width)
+    layout, top = (
+        _header_from_r(lines, rows, width, separator)
+        or _plain_header(rows, width, separator)
+        or _no_plain_header(rows, width, separator, remarks)
     )
     for number, cells in rows.items():
         if number < top and sum(map(_is_number, cells)) > max(1, len(cells) / 2):
@@ -115,8 +122,13 @@ def _is_word(cell: str) -> bool:
     return cell not in NO_NUMBER and bool(cell.strip("-=+")) and not _is_number(cell)
 
 
-def _is_rule(cells: list[str]) -> bool:
-    return all(re.fullmatch(":?[-=+]*:?", cell) for cell in cells)
+def _is_rule(cells: list[str], separator: str, names: list[str]) -> bool:
+    """Whether a line only underlines the names. A row of -- or --- is one of missing values."""
+    if not all(re.fullmatch(":?[-=+]*:?", cell) for cell in cells):
+        return False
+    is_gaps = len(set(cells)) == 1 and cells[0] in NO_NUMBER
+    is_underline = len(cells[0]) > 1 and list(map(len, cells)) == list(map(len, names))
+    return not is_gaps or separator == "|" or (is_underline and separator == " ")
 
 
 def _are_units(cells: list[str]) -> bool:
@@ -129,6 +141,17 @@ def _are_units(cells: list[str]) -> bool:
         for word in words
     ]
     return 2 * sum(map(bool, known)) > len(words)
+
+
+def _header_from_r(
+    lines: list[_Line], rows: dict[int, list[str]], width: int, separator: str
+) -> tuple[Layout, int] | None:
+    """R quotes its header and the name of each row, and gives those names no heading."""
+    top, names = next(iter(rows.items()))
+    is_quoted = lines[0].text.count('"') == 2 * len(names)
+    if len(names) == width - 1 and is_quoted and all(line.text[0] == '"' for line in lines):
+        return Layout(separator, ["", *names], last_header_line=top), top
+    return None
 
 
 def _plain_header(
@@ -174,9 +197,9 @@ def _plain_header(
     top = max(headers, key=likeness)
     layout = Layout(separator, rows[top][:width], last_header_line=top)
     below = [(number, cells) for number, cells in rows.items() if number > top][:2]
-    is_ruled = len(below) == 2 and _is_rule(below[1][1])
+    is_ruled = len(below) == 2 and _is_rule(below[1][1], separator, layout.names)
     for number, cells in below:
-        if not _is_rule(cells):
+        if not _is_rule(cells, separator, layout.names):
             # A galaxy "A" of type "S" with no numbers is not a row of amperes and siemens.
             over_numbers = (cell for place, cell in enumerate(cells) if place in numeric)
             is_units = any(map(_is_word, over_numbers)) and _are_units(cells)
@@ -196,13 +219,15 @@ def _no_plain_header(
     first = next(number for number, cells in rows.items() if len(cells) == width)
     layout = Layout(separator, [""] * width, last_header_line=first - 1)
     above = {line.number: line.text.strip().lstrip("#") for line in remarks if line.number < first}
-    if _names_one_per_line(list(above.values()), layout):
+    if _numbered_names(list(above.values()), layout):
         return layout, first
-    split = {number: split_line(text, separator) for number, text in above.items()}
+    split = {number: _names_in(text, separator) for number, text in above.items()}
+    split = {number: cells for number, cells in split.items() if _PROSE.isdisjoint(cells)}
     fitting = {
         number: cells
         for number, cells in split.items()
-        if len(cells) == width and 2 * sum(map(_is_word, cells)) > width and not _are_units(cells)
+        if len(cells) == width and 2 * sum(map(_is_word, cells)) > width
+        if not (_are_units(cells) or re.fullmatch(r"\(?\d+[.:)]?", cells[0]))
     }
     if fitting:
         top = max(fitting, key=lambda n: (any(map(_POSITION_NAME.match, fitting[n])), n))
@@ -213,23 +238,63 @@ def _no_plain_header(
     # Rather than call a header of the wrong length a title, and lose the names.
     for number, cells in reversed(rows.items()):
         if number < first and len(cells) > 1:
+            if sum(len(each) == width for each in rows.values()) > 1:
+                raise ragged(number, len(cells), width)
             raise ragged(first, width, len(cells))
+    for number, cells in split.items():
+        if sum(map(bool, map(_POSITION_NAME.match, cells))) > 1:
+            warn(
+                f"Line {number} seems to name {len(cells)} columns, but the rows have {width}, so "
+                "they are called col1, col2 and so on. Give each column one word on that line."
+            )
+            break
     return layout, first
 
 
-def _names_one_per_line(remarks: list[str], layout: Layout) -> bool:
-    """Take names as SExtractor gives them: ``# 2 ALPHA_J2000 Right ascension [deg]``."""
-    pattern = re.compile(r"(?i)\s*(?:col(?:umn)?\s*)?(\d+)[.:)]?\s+(\S+).*?(?:\[(.*)\])?\s*")
+def _names_in(remark: str, separator: str) -> list[str]:
+    """The words of a commented header, where a note in brackets goes with the name before it."""
+    if separator != " " or '"' in remark:
+        return split_line(remark, separator)
+    return re.findall(r"(?:\[[^\]]*\]|\([^)]*\)|\S)+", remark)
+
+
+def _numbered_names(remarks: list[str], layout: Layout) -> bool:
+    """Take names from a list of the columns, such as ``# (2) DEC`` or SExtractor's."""
+    pattern = re.compile(r"(?i)\s*(?:col(?:umn)?\s*)?\(?(\d+)[.:)]?\s+(\S+)(.*?)(?:\[(.*)\])?\s*")
     found = [match for remark in remarks if (match := pattern.fullmatch(remark))]
-    if [int(match[1]) for match in found] != list(range(1, len(layout.names) + 1)):
+    numbers, width = [int(match[1]) for match in found], len(layout.names)
+    # What follows a whole list, and starts again, is a legend of some column's values.
+    is_whole = numbers[:width] in (list(range(width)), list(range(1, width + 1)))
+    if is_whole and all(number < numbers[width - 1] for number in numbers[width : width + 1]):
+        layout.names = [match[2] for match in found[:width]]
+        layout.descriptions = [match[3].strip() for match in found[:width]]
+        layout.units = [match[4] or "" for match in found[:width]]
+        return True
+    # SExtractor, whose names are capitals, lists only the first column of a vector.
+    in_order = numbers[:1] == [1] and numbers == sorted(set(numbers)) and numbers[-1] <= width
+    if not (
+        in_order and all(re.fullmatch(r"[A-Z][-\w]*", m[2]) and m[2][:3].isupper() for m in found)
+    ):
         return False
-    layout.names, layout.units = [m[2] for m in found], [m[3] or "" for m in found]
+    from astropy.io import ascii
+
+    from .declared import cut
+
+    columns = cut(ascii.SExtractor, [*(f"#{match[0]}" for match in found), "0 " * width])[0]
+    layout.names = [column.name for column in columns]
+    layout.descriptions = [column.description or "" for column in columns]
+    layout.units = [column.unit or "" for column in columns]
     return True
 
 
 def _header_only(remarks: list[_Line]) -> Layout:
     if not remarks:
         raise ValueError("it holds no table")
-    header = remarks[-1]._replace(text=remarks[-1].text.strip().lstrip("#"))
+    texts = [remark.text.strip().lstrip("#") for remark in remarks]
+    header = remarks[-1]._replace(text=texts[-1])
+    if last := re.match(r"\s*(\d{1,4}) ", header.text):
+        layout = Layout(" ", [""] * int(last[1]), last_header_line=header.number)
+        if _numbered_names(texts, layout):
+            return layout
     separator = _separator([header])
     return Layout(separator, split_line(header.text, separator), last_header_line=header.number)

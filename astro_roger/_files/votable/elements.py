@@ -1,120 +1,124 @@
-"""What the elements of a VOTable document say, and small edits to them."""
+"""A VOTable document as XML elements, with each table's rows set aside."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Any
+from dataclasses import dataclass
+from xml.etree.ElementTree import PI, Element, TreeBuilder, tostring
+from xml.parsers import expat
 
 from ..annotations import frame_named
 from ..catalogue import distinct_names
 
-# Datatypes that archives use, though the standard has no such names.
-_USUAL_DATATYPES = {"": "char", "string": "char", "unicodeString": "unicodeChar"}
-_USUAL_DATATYPES |= {"int16": "short", "int32": "int", "int64": "long", "unsignedShort": "int"}
-_USUAL_DATATYPES |= {"unsignedInt": "long", "float32": "float", "float64": "double"}
+_ROWS_START = re.compile(
+    rb"(?s)<!--.*?-->|<!\[CDATA\[.*?\]\]>|<((?:\w+:)?(?:TABLEDATA|STREAM))(?=[\s>])[^>]*(?<!/)>"
+)
 
 
-def descendants(node: Any, tag: str) -> list[Any]:
-    return list(node.getElementsByTagNameNS("*", tag))
+@dataclass(frozen=True)
+class Document:
+    """In ``root``, the instruction ``<?rows N?>`` stands for ``rows[N]``, which is XML text."""
+
+    root: Element
+    rows: Mapping[int, str]
+
+    def parts(self) -> list[str | int]:
+        """The document's text, cut at each number of a set of rows."""
+        pieces = re.split(r"<\?rows (\d+)\?>", tostring(self.root, "unicode"))
+        return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)]
 
 
-def children(node: Any, *tags: str) -> list[Any]:
-    return [child for child in node.childNodes if child.localName in tags]
+def rows_marker(number: int) -> Element:
+    return PI("rows", str(number))  # type: ignore[return-value]
 
 
-def fields_of(table: Any) -> dict[str, Any]:
-    fields = children(table, "FIELD")
-    names = [field.getAttribute("name") or field.getAttribute("ID") for field in fields]
+def parse(content: bytes) -> tuple[Document, list[int]]:
+    """The document, and the line on which each set of rows starts."""
+    content = content.lstrip()
+    try:
+        expat.ParserCreate().Parse(content, True)
+    except expat.ExpatError as error:
+        raise ValueError(f"its XML is damaged or cut off ({error})") from None
+    declared = re.match(rb"[^>]*?<\?xml[^>]*encoding=.([\w-]+)", content)
+    encoding = declared[1].decode() if declared else "utf-8"
+    skeleton, rows, lines, done, at = b"", dict[int, str](), [], 0, 0
+    while found := _ROWS_START.search(content, at):
+        at = found.end()
+        if found[1]:
+            skeleton += content[done:at] + b"<?rows %d?>" % len(rows)
+            lines.append(content.count(b"\n", 0, at) + 1)
+            done = at = content.index(b"</" + found[1], at)
+            rows[len(rows)] = content[found.end() : done].decode(encoding)
+    # Without namespaces, tags keep their prefixes and are written back as they came.
+    builder, parser = TreeBuilder(insert_comments=True, insert_pis=True), expat.ParserCreate()
+    parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
+    parser.CharacterDataHandler, parser.CommentHandler = builder.data, builder.comment
+    parser.ProcessingInstructionHandler = builder.pi
+    parser.Parse(skeleton + content[done:], True)
+    return Document(builder.close(), rows), lines
+
+
+def tagged(elements: Iterable[Element], *tags: str) -> list[Element]:
+    """Those of an element's children, or of its ``iter()``, that have one of these tags."""
+    return [each for each in elements if str(each.tag).rpartition(":")[2] in tags]
+
+
+def fields_of(table: Element) -> dict[str, Element]:
+    fields = tagged(table, "FIELD")
+    names = [field.get("name") or field.get("ID") for field in fields]
     # The standard lets names repeat; IDs then tell the fields apart.
     names = [
-        field.getAttribute("ID") or name if name in names[:place] else name
+        field.get("ID", name) if name in names[:place] else name
         for place, (name, field) in enumerate(zip(names, fields, strict=True))
     ]
     return dict(zip(distinct_names(names), fields, strict=True))
 
 
-def rows_marker(table: Any) -> Any:
-    nodes = (node for holder in children(table, "DATA") for node in holder.childNodes)
-    return next((node for node in nodes if node.nodeName == "rows"), None)
+def described(field: Element) -> dict[str, str]:
+    text = "".join(text for each in tagged(field, "DESCRIPTION") for text in each.itertext())
+    said = {key: field.get(key, "") for key in ("unit", "ucd")}
+    return said | {"description": " ".join(text.split())}
 
 
-def storage_of(field: Any) -> dict[str, str]:
-    found = {key: field.getAttribute(key) for key in ("datatype", "arraysize")}
-    found["datatype"] = _USUAL_DATATYPES.get(found["datatype"], found["datatype"])
-    found["null"] = "".join(map(_null_in, children(field, "VALUES")))
-    return {key: text for key, text in found.items() if text}
-
-
-def _null_in(values: Any) -> str:
-    """The null of a VALUES element, or of the one that it refers to."""
-    if (ref := values.getAttribute("ref")) and not values.hasAttribute("null"):
-        others = descendants(values.ownerDocument, "VALUES")
-        values = next((other for other in others if other.getAttribute("ID") == ref), values)
-    return str(values.getAttribute("null"))
-
-
-def described(field: Any) -> dict[str, str]:
-    nodes = (node for holder in children(field, "DESCRIPTION") for node in holder.childNodes)
-    text = " ".join("".join(getattr(node, "data", "") for node in nodes).split())
+def frames_in(root: Element) -> dict[str, dict[str, str]]:
     return {
-        "unit": field.getAttribute("unit"),
-        "description": text,
-        "ucd": field.getAttribute("ucd"),
+        system.get("ID", ""): frame_named(system.get("system"), system.get("equinox"))
+        for system in tagged(root.iter(), "COOSYS")
     }
 
 
-def frames_in(document: Any) -> dict[str, dict[str, str]]:
-    return {
-        node.getAttribute("ID"): frame_named(
-            node.getAttribute("system"), node.getAttribute("equinox")
-        )
-        for node in descendants(document, "COOSYS")
-    }
+def frame_of(field: Element, frames: Mapping[str, dict[str, str]]) -> dict[str, str]:
+    return frames.get(field.get("ref") or "no ref", {})
 
 
-def frame_of(field: Any, frames: Mapping[str, dict[str, str]]) -> dict[str, str]:
-    return frames.get(field.getAttribute("ref") or "no ref", {})
+def value_of(param: Element) -> str | float:
+    value, datatype = param.get("value", ""), param.get("datatype")
+    if datatype == "boolean":
+        return value.lower() in ("t", "true", "1")
+    with suppress(ValueError):
+        if datatype in ("short", "int", "long", "float", "double"):
+            return float(value) if datatype in ("float", "double") else int(value)
+    return value
 
 
-def params_of(table: Any) -> dict[str, tuple[Any, Any]]:
-    """The value and the element of each of the table's own PARAMs."""
-    found: dict[str, tuple[Any, Any]] = {}
-    for param in children(table, "PARAM"):
-        value, datatype = param.getAttribute("value"), param.getAttribute("datatype")
-        with suppress(ValueError):
-            if datatype == "boolean":
-                value = value.lower() in ("t", "true", "1")
-            elif datatype in ("short", "int", "long", "float", "double"):
-                value = float(value) if datatype in ("float", "double") else int(value)
-        found.setdefault(param.getAttribute("name"), (value, param))
-    return found
-
-
-def add(parent: Any, tag: str, before: Any = None, **attributes: str) -> Any:
-    """A new element, in its parent's namespace and on a line of its own."""
-    document = parent.ownerDocument
-    name = f"{parent.prefix}:{tag}" if parent.prefix else tag
-    element = parent.insertBefore(document.createElementNS(parent.namespaceURI, name), before)
-    if parent.localName != "FIELD":
-        parent.insertBefore(document.createTextNode("\n"), before)
-    set_attributes(element, attributes)
+def add(parent: Element, tag: str, ahead_of: str = "", **attributes: str | None) -> Element:
+    """A new element, with its parent's prefix, before any child with one of some tags."""
+    element = Element("".join(parent.tag.rpartition(":")[:2]) + tag)
+    element.tail = "" if tagged([parent], "FIELD", "DATA") else "\n"
+    later = tagged(parent, *ahead_of.split())
+    parent.insert(list(parent).index(later[0]) if later else len(parent), element)
+    set_attributes(element, **attributes)
     return element
 
 
-def set_attributes(element: Any, attributes: Mapping[str, str | None]) -> None:
+def set_attributes(element: Element, **attributes: str | None) -> None:
+    """Set each, or remove it if it is None."""
     for key, text in attributes.items():
-        if text or (key == "value" and text is not None):
-            element.setAttribute(key, legal(text))
-        elif element.hasAttribute(key):
-            element.removeAttribute(key)
+        if text is None:
+            element.attrib.pop(key, None)
+        else:
+            element.set(key, legal(text))
 
 
 def legal(text: str) -> str:
     return re.sub("[\x00-\x1f\ufffe\uffff]", " ", text)
-
-
-def remove(element: Any) -> None:
-    after = element.nextSibling
-    if after is not None and after.nodeType == after.TEXT_NODE and not after.data.strip():
-        after.parentNode.removeChild(after)
-    element.parentNode.removeChild(element)

@@ -1,0 +1,64 @@
+"""A sheet of an Excel workbook, read as the text that it would be saved as."""
+
+import warnings
+from contextlib import closing
+from datetime import timedelta
+from pathlib import Path
+from zipfile import ZipFile
+
+from openpyxl import load_workbook
+
+from .catalogue import Catalogue
+from .formats import chosen_table
+from .limits import check_growth
+from .text import delimited
+
+
+def read(path: Path, hdu: int | str | None) -> Catalogue:
+    with ZipFile(path) as archive:
+        if "xl/workbook.xml" not in archive.namelist():
+            raise ValueError(
+                "it is a zip archive, or a spreadsheet other than Excel's; "
+                "unpack it, or save it as .xlsx or CSV"
+            )
+        unpacked = sum(member.file_size for member in archive.infolist())
+    check_growth(unpacked, path.stat().st_size, "unpacking it")
+    rows = _rows(path, hdu, results=True)
+    if any(None in row for row in rows):
+        # Only a spreadsheet program works formulas out. Others save them without their results.
+        results = [
+            rows[line][place]
+            for line, row in enumerate(_rows(path, hdu, results=False))
+            for place, cell in enumerate(row)
+            if str(cell).startswith("=")
+        ]
+        if results and set(results) == {None}:
+            raise ValueError("its formulas have no results; open it in a spreadsheet, and save it")
+    return delimited.from_cells([[_as_text(cell) for cell in row] for row in rows])
+
+
+def _rows(path: Path, hdu: int | str | None, *, results: bool) -> list[tuple[object, ...]]:
+    with (
+        warnings.catch_warnings(action="ignore"),  # about styles and the like
+        path.open("rb") as file,
+        closing(load_workbook(file, read_only=True, data_only=results)) as book,
+    ):
+        names = []
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # which some programs state wrongly
+            is_offered = hdu is not None or sheet.sheet_state == "visible"
+            names.append(sheet.title if is_offered and any(sheet.values) else None)
+        rows, width, size = [], 0, path.stat().st_size
+        for row in book.worksheets[chosen_table(names, hdu)].values:
+            rows.append(tuple(row))
+            width = max(width, len(row))
+            check_growth(8 * width * len(rows), size, "its empty cells")
+        return rows
+
+
+def _as_text(cell: object) -> str:
+    if isinstance(cell, timedelta):  # what a spreadsheet makes of a declination of 41:16:09
+        minutes, seconds = divmod(abs(cell.total_seconds()), 60)
+        sign = "-" if cell < timedelta() else ""
+        return f"{sign}{minutes // 60:02.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
+    return "" if cell is None else str(cell)

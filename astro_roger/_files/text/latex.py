@@ -1,0 +1,90 @@
+"""LaTeX tables, as journals print them: a tabular, or for reading also a deluxetable."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from astropy.io import ascii
+from astropy.table import Table
+
+from ..annotations import unit_text
+from ..catalogue import Catalogue
+from ..columns import join_rows
+from . import declared, delimited
+from .cells import spelled
+
+_ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"}
+_ESCAPES |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+_ESCAPES |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+# At the start of a row these two would belong to the \\ that ends the row before.
+_ESCAPES |= {"[": r"\lbrack{}", "*": r"\textasteriskcentered{}"}
+# While astropy cuts the rows, a character for private use stands in for each escape.
+_STAND_INS = {chr(0xE000 + ord(character)): character for character in _ESCAPES}
+_RULES = r"\\(?:hline|(?:top|mid|bottom)rule|tableline|noalign\{[^{}]*\}|cline\{[^{}]*\})"
+
+
+def recognises(text: str) -> bool:
+    return bool(re.search(r"(?m)^[^%#\"\n]*\\begin\{(tabular|deluxetable)\*?\}", text[:100_000]))
+
+
+def read(text: str) -> Catalogue:
+    for stand_in, character in _STAND_INS.items():
+        text = text.replace(_ESCAPES[character], stand_in)
+    text = re.sub(rf"%.*|{_RULES}", "", text)
+    text = re.sub(r"\\\\\[[^\]\n]*\]", r"\\\\", text)  # extra space below a row
+    is_deluxe = "\\startdata" in text
+    opening, closing = ("\\startdata", "\\enddata") if is_deluxe else ("\\begin{tab", "\\end{tab")
+    if len(re.findall(re.escape(opening) + ("" if is_deluxe else "ular"), text)) > 1:
+        raise ValueError("it holds several LaTeX tables; save the one that you want by itself")
+    if closing + ("" if is_deluxe else "ular") not in text:
+        raise ValueError("it is cut off before the end of its LaTeX table")
+    units = []
+    if head := re.search(r"(?s)\\tablehead\s*\{(.*)\}\s*(?:\\\w+\s*)*?(?=\\startdata)", text):
+        # astropy wants the heading on one line, and has no place for a second row in it.
+        names, *more = " ".join(head[1].split()).split("\\\\")
+        units = [line.replace("\\colhead", "") + "\\\\" for line in more if line.strip()]
+        body = text[head.end() :].split("\n")
+        lines = [f"\\tablehead{{{names}}}", body[0], *units, *body[1:]]
+    else:
+        lines = text.split("\n")
+    cut = declared.cut(ascii.AASTex if is_deluxe else ascii.Latex, lines)[0]
+    columns = [[_plain(cell) for cell in (found.name, *found.str_vals)] for found in cut]
+    return delimited.from_cells(list(zip(*columns, strict=True)))
+
+
+def _plain(cell: str) -> str:
+    """A cell without the typesetting of a number or of a gap."""
+    if re.fullmatch(r"\$?\\(nodata|[lc]?dots)\$?", cell):
+        return ""
+    bare = re.sub(r"[${}~]|\\ph[nsd]\b\s*|\\[,;!]", "", cell).strip()
+    if re.fullmatch(r"(--?|\+)? ?[\d.][\d.: ]*([eE][-+]?\d+)?", bare):
+        return re.sub(r"^-?([-+]) ?", r"\1", bare)
+    return cell.translate(str.maketrans(_STAND_INS))
+
+
+def write(chunks: Iterator[Catalogue], path: Path, format: str) -> None:
+    table = join_rows(list(chunks))
+    cells, units = Table(), {}
+    for column in table.itercols():
+        gap = "nan" if column.dtype.kind == "f" else None
+        words = spelled(column, "LaTeX").to_pylist()
+        name = _escaped(column.name)
+        cells[name] = np.array([_escaped("" if w in (None, gap) else w) for w in words], object)
+        if unit := unit_text(column.unit):
+            units[name] = _escaped(f"({unit})")
+    layout = {
+        "col_align": "".join("r" if c.dtype.kind in "iuf" else "l" for c in table.itercols()),
+        "header_start": "\\hline",
+        "header_end": "\\hline",
+        "data_end": "\\hline",
+        "units": units,
+    }
+    with path.open("w", encoding="utf-8") as file:
+        for key, value in table.meta.items():
+            file.write(f"% {' '.join(f'{key} = {value}'.split())}\n")
+        ascii.write(cells, file, format="latex", latexdict=layout)
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\x00-\x1f]", " ", text).translate(str.maketrans(_ESCAPES))
