@@ -84,6 +84,19 @@ def streaming(folder, suffix, rows):
     return figure
 
 
+def fits_to_fits(folder, rows):
+    source, target = folder / "source.fits", folder / "target.fits"
+    table = galaxies(rows)
+    table.add_columns(list(results(rows).itercols()), copy=False)
+    roger.write(table, source, overwrite=True)
+    return Figure(
+        f"read and write fits, {rows:,} rows of 19 columns",
+        best_time(lambda: roger.write(roger.read(source), target, overwrite=True)),
+        "Table.read and write",
+        best_time(lambda: Table.read(source).write(target, overwrite=True)),
+    )
+
+
 def cold(folder, suffix):
     roger.write(galaxies(1000), path := folder / f"small.{suffix}", overwrite=True)
     ours = "import astro_roger as r, sys; p = sys.argv[1]; r.write(r.read(p), p, overwrite=True)"
@@ -99,6 +112,7 @@ def cold(folder, suffix):
 
 def figures(folder: Path) -> Iterator[Figure]:
     yield from whole_tables(folder)
+    yield fits_to_fits(folder, 10**6)
     yield streaming(folder, "fits", STREAMED_ROWS)
     yield streaming(folder, "parquet", STREAMED_ROWS // 5)
     yield cold(folder, "fits")

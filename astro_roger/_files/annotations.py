@@ -125,7 +125,8 @@ def to_yaml(columns: Iterable[Column], meta: Mapping[str, Any], **extra: Any) ->
 
     # astropy would declare strings that are kept as Python objects to be JSON.
     columns = [column[:0].astype(str) if is_text(column) else column for column in columns]
-    header = {"cols": columns, "meta": OrderedDict(meta), **extra}
+    header = {"cols": columns, **extra}
+    header |= {"meta": OrderedDict(meta)} if meta else {}
     try:
         lines: list[str] = yaml_header.get_yaml_from_header(header)
     except YAMLError as error:

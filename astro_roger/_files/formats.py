@@ -37,7 +37,7 @@ _SIGNATURES = {
     "parquet": rb"(?s)PAR1.{0,64}[\x00-\x08\x0e-\x1f]",
     "hdf5": rb"\x89HDF",
     "xlsx": rb"PK\x03\x04",
-    "votable": rb"(?s)(\xef\xbb\xbf)?\s*(<\?xml|(?=<).*?<(\w+:)?VOTABLE)",
+    "votable": rb"(?s)(\xef\xbb\xbf)?\s*(<\?xml|<\w+\s+xmlns|(?=<).*?<(\w+:)?VOTABLE)",
 }
 _NOT_CATALOGUES = {
     "an old or encrypted Excel file; save it as .xlsx or CSV": rb"\xd0\xcf\x11",

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import astro_roger as roger
 from astro_roger._files.fits.checksum import Checksum
+from astro_roger._files.stream import open_catalogue, write_augmented
 
 
 def raw_hdus(path):
@@ -180,3 +181,34 @@ def test_gaps_that_astropy_wrote_among_unsigned_integers(tmp_path, dtype):
     assert roger.read(path)["id"].tolist() == [5, None]
     roger.write(roger.read(path), path, overwrite=True)
     assert Table.read(path)["id"].tolist() == [5, None]
+
+
+def test_a_changed_header_fails_its_checksum(read_text, tmp_path):
+    Table({"r200": [1.5]}, units=["Mpc"]).write(tmp_path / "plain.fits")
+    with fits.open(tmp_path / "plain.fits") as hdus:
+        hdus.writeto(tmp_path / "t.fits", checksum=True)
+    assert roger.read(tmp_path / "t.fits")["r200"].unit == "Mpc"
+    with pytest.warns(roger.RogerWarning, match="failed its checksum"):
+        read_text((tmp_path / "t.fits").read_bytes().replace(b"Mpc", b"kpc"))
+
+
+def test_variable_length_arrays_keep_their_axes(values, outside, tmp_path):
+    arrays = [np.arange(6).reshape(3, 2), np.arange(4).reshape(2, 2)]
+    column = fits.Column("pairs", "PJ()", dim="(2,3)", array=arrays)
+    fits.BinTableHDU.from_columns([column]).writeto(path := tmp_path / "in.fits")
+    path.write_bytes(path.read_bytes()[: 3 * 2880])  # astropy pads such a file too far
+    table = roger.read(path)
+    assert values(table) == {"pairs": [array.tolist() for array in arrays]}
+    for each in table, Table(table):
+        roger.write(each, tmp_path / "out.fits", overwrite=True)
+        assert fits.getval(tmp_path / "out.fits", "TDIM1", 1) == "(2,3)"
+        assert values(Table.read(tmp_path / "out.fits")) == values(table)
+
+
+def test_a_late_minus_zero_in_an_ascii_table_keeps_its_sign(tmp_path, monkeypatch):
+    monkeypatch.setattr("astro_roger._files.stream._RUN_BYTES", 1500)
+    column = fits.Column("DEd", "I3", array=[1] * 49 + [-77])
+    fits.TableHDU.from_columns([column]).writeto(path := tmp_path / "in.fits")
+    path.write_bytes(path.read_bytes().replace(b"-77", b"-00"))
+    write_augmented(open_catalogue(path), path, [Table({"n": range(50)})], overwrite=True)
+    assert np.signbit(Table.read(path)["DEd"]).tolist() == [False] * 49 + [True]

@@ -85,3 +85,24 @@ def test_what_astropy_writes(format, values, tmp_path):
     table = Table({"name": ["a b", "c"], "n": MaskedColumn([1, 2], mask=[0, 1]), "x": [1.5, 2.5]})
     table.write(tmp_path / "table.txt", format=f"ascii.{format}")
     assert values(roger.read(tmp_path / "table.txt")) == values(table)
+
+
+def test_a_description_in_remarks(read_text, values):
+    remarks = "".join(f"# {line}\n" for line in DESCRIPTION.splitlines())
+    table = read_text(f"{remarks}{ROWS}#A99 +10 1.00 14.00\n")
+    assert values(table)["logM"] == [14.2, 15.0]
+    pasted = read_text(f"{remarks}Name,DEd,R200,logM,e_cz\nA85,12,1.25,14.2,30\n")
+    assert values(pasted)["logM"] == [14.2]
+
+
+def test_what_astropy_would_take_for_a_value_or_a_column(read_text, values):
+    description = DESCRIPTION.replace("[0/3]?=-9.", "*[0/3]?=-9.").replace("200 times", "0 if not")
+    table = read_text(f"Title: Clusters\n{description}{ROWS}")
+    assert table.colnames == ["Name", "DEd", "R200", "logM", "e_cz"]
+    assert values(table)["R200"] == [1.25, None]
+
+
+def test_dashes_under_the_names_mark_the_columns(read_text, values):
+    text = "name    ra    z\n----- ----- ----\nNGC 1 150.5     \nM87   187.7 0.01\n"
+    expected = {"name": ["NGC 1", "M87"], "ra": [150.5, 187.7], "z": [None, 0.01]}
+    assert values(read_text(text)) == expected

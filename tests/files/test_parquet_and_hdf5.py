@@ -124,3 +124,27 @@ def test_bytes_that_are_not_text_go_back_whole(tmp_path):
     pq.write_table(pa.table(cells), path := tmp_path / "t.parquet")
     roger.write(roger.read(path), path, overwrite=True)
     assert pq.read_table(path).equals(pa.table(cells))
+
+
+@pytest.mark.parametrize("suffix", ["fits", "vot", "ecsv", "parquet"])
+@pytest.mark.parametrize("item", [7, 1.5, True, 2**60 + 1])
+@pytest.mark.parametrize("streamed", [False, True])
+def test_a_null_inside_a_list_stays_one(suffix, item, streamed, values, tmp_path, monkeypatch):
+    monkeypatch.setattr("astro_roger._files.stream._RUN_BYTES", 1500)
+    lists = [[item]] * 48 + [[], [item, None, item]]
+    pq.write_table(pa.table({"near": lists}), path := tmp_path / "in.parquet")
+    out = tmp_path / f"out.{suffix}"
+    if streamed:
+        write_augmented(open_catalogue(path), out, [Table({"n": range(50)})], overwrite=False)
+    else:
+        roger.write(roger.read(path), out)
+    found = values(roger.read(out))["near"]
+    assert (found, type(found[0][0])) == (lists, type(item))
+    if suffix == "vot" or (suffix == "fits" and item < 2**53):
+        assert values(Table.read(out, format={"vot": "votable"}.get(suffix)))["near"] == lists
+
+
+def test_hdf5_refuses_a_null_inside_a_list_of_integers(tmp_path):
+    pq.write_table(pa.table({"near": [[1, None]]}), path := tmp_path / "in.parquet")
+    with pytest.raises(ValueError, match="cannot hold column 'near'"):
+        roger.write(roger.read(path), tmp_path / "out.h5")

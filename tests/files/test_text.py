@@ -1,10 +1,12 @@
+import bz2
 import csv
 import gzip
+import lzma
 
 import numpy as np
 import pytest
 from astropy import units as u
-from astropy.table import Table
+from astropy.table import MaskedColumn, Table
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -224,3 +226,45 @@ def test_a_header_may_name_most_columns_by_number(tmp_path):
     (path := tmp_path / "t.csv").write_text("ra,dec,3.6,4.5,24\n" + "10.5,2.5,1,2,3\n" * 2)
     table = roger.read(path)
     assert (table.colnames, len(table)) == (["ra", "dec", "3.6", "4.5", "24"], 2)
+
+
+@pytest.mark.parametrize("gap", ["--", "---", "-", "NA"])
+@pytest.mark.parametrize("separator", [",", ";", "\t", " "])
+def test_a_first_row_of_gaps_is_a_row(gap, separator, read_text):
+    table = read_text(f"ra,dec,z\n{gap},{gap},{gap}\n1.5,2.5,0.1\n".replace(",", separator))
+    assert table["ra"].tolist() == [None, 1.5]
+
+
+@pytest.mark.parametrize(
+    "remarks",
+    ["# RA and DEC\n", "# 1 our own\n# 2 older\n", "# dec double deg\n", "# a b c\n" + "# x\n" * 9],
+)
+def test_a_remark_is_not_the_header(remarks, read_text):
+    assert read_text(remarks + "1.5 2.5 1\n").colnames == ["col1", "col2", "col3"]
+
+
+def test_a_commented_header_of_the_wrong_length_is_not_passed_over_in_silence(read_text):
+    with pytest.warns(roger.RogerWarning, match="Line 1 seems to name 4 columns"):
+        assert len(read_text("# RA DEC spec z\n1.5 2.5 0.1\n").columns) == 3
+
+
+def test_a_header_that_is_a_name_short_is_not_shifted(read_text):
+    with pytest.raises(ValueError, match="line 1 has 3 cells"):
+        read_text("id ra dec\n1 1.5 2.5 0.1\n2 1.5 2.5 0.1\n")
+
+
+@pytest.mark.parametrize(("suffix", "library"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
+@pytest.mark.parametrize("format", ["csv", "fits", "vot"])
+def test_compressed_files(format, suffix, library, read_text, values, tmp_path):
+    roger.write(read_text(CLEAN), path := tmp_path / f"t.{format}.{suffix}")
+    assert values(roger.read(path)) == EXPECTED
+    assert values(read_text(library.decompress(path.read_bytes()))) == EXPECTED
+
+
+def test_our_lines_are_those_that_astropy_writes(tmp_path):
+    table = Table({"name": ['a, "b"', "c d", "e"], "x": [0.1234567890123456, -150.0, 1e-30]})
+    table["n"] = MaskedColumn([1237652943176138868, 2, 3], mask=[False, True, False])
+    for suffix in "csv", "ecsv":
+        table.write(theirs := tmp_path / f"theirs.{suffix}")
+        roger.write(table, ours := tmp_path / f"ours.{suffix}")
+        assert ours.read_text() == theirs.read_text()

@@ -173,3 +173,47 @@ def test_several_strings_in_a_cell_keep_their_declaration(tmp_path):
     roger.write(roger.read(path), path, overwrite=True)
     assert 'arraysize="2x2"' in path.read_text()
     assert "<TD>a cd</TD>" in path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("size", "cells"),
+    [
+        ("3", ["101", "0 0 1"]),
+        ("3", ["101", ""]),
+        ("2x2", ["1011", "0000"]),
+        ("*", ["1 0 1", ""]),
+        ("2x*", ["1 0 1 1", ""]),
+        ("2x3x*", ["", ""]),
+    ],
+)
+def test_astropy_reads_bit_arrays_as_it_did_before(size, cells, values, tmp_path):
+    data = "".join(f"<TR><TD>{cell}</TD></TR>" for cell in cells)
+    field = f'<FIELD name="x" datatype="bit" arraysize="{size}"/>'
+    path = one_table(tmp_path, field, f"<TABLEDATA>{data}</TABLEDATA>")
+    before = values(Table.read(path, format="votable"))
+    table = roger.read(path)
+    assert values(table) == before
+    roger.write(table, path, overwrite=True)
+    assert values(Table.read(path, format="votable")) == before
+
+
+def test_our_rows_are_those_that_astropy_writes(values, tmp_path):
+    rng = np.random.default_rng(0)
+    table = Table({"name": ["<a> & b", "Boötes", "c"], "any": rng.normal(size=(3, 2)) * 1e-20})
+    for dtype in ("bool", "u1", "i2", "i4", "i8", "f4", "f8", "c16"):
+        table[dtype] = MaskedColumn((rng.random(3) * 99).astype(dtype), mask=[False, True, False])
+    table.write(tmp_path / "theirs.vot", format="votable")
+    roger.write(table, tmp_path / "ours.vot")
+    ours, theirs = (
+        Table.read(tmp_path / name, format="votable", use_names_over_ids=True)
+        for name in ("ours.vot", "theirs.vot")
+    )
+    assert values(ours) == values(theirs) == values(table)
+
+
+def test_what_astropy_would_cut_or_fill_in(values, tmp_path):
+    fields = '<FIELD name="d" datatype="short"/><FIELD name="name" datatype="char" arraysize="2"/>'
+    rows = "<TR><TD>-00</TD><TD>NGC 1</TD></TR><TR><TD/><TD>NGC 2</TD></TR>"
+    table = roger.read(one_table(tmp_path, fields, f"<TABLEDATA>{rows}</TABLEDATA>"))
+    assert values(table) == {"d": [0, None], "name": ["NGC 1", "NGC 2"]}
+    assert np.signbit(table["d"][0])

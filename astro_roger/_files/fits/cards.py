@@ -163,7 +163,7 @@ def _says_more_than_cards(column: Column, storage: Storage, frame: Mapping[str, 
 
 def as_declared(column: Column, notes: Mapping[str, Any]) -> Column:
     """Integers and booleans in the type that they had before they were widened to be stored."""
-    entry = next((each for each in notes.get("datatype", ()) if each["name"] == column.name), {})
+    entry = {each["name"]: each for each in notes.get("datatype", ())}.get(column.name, {})
     declared = re.match(r"u?int\d+|bool", entry.get("subtype", entry.get("datatype", "")))
     if not declared or column.dtype.kind not in "iO" or column.dtype == declared[0]:
         return column

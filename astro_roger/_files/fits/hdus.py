@@ -1,5 +1,6 @@
 """The parts of a FITS file, and copying those that are not the table."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -26,18 +27,19 @@ class Hdu:
     def table_name(self) -> str | None:
         """Its name if it is a table, and otherwise None."""
         kind = self.header.get("XTENSION")
-        if kind not in ("BINTABLE", "A3DTABLE", "TABLE") or self.header.get("ZIMAGE"):
+        is_table = self.start and kind in ("BINTABLE", "A3DTABLE", "TABLE")
+        if not is_table or self.header.get("ZIMAGE"):
             return None
         return str(self.header.get("EXTNAME", "")) if self.header["TFIELDS"] else None
 
 
 def scan(path: Path) -> list[Hdu]:
     """Every HDU of a file, which must be whole. astropy only warns of one that is not."""
-    hdus = []
+    hdus: list[Hdu] = []
     with (
         warnings.catch_warnings(action="ignore"),
-        path.open("rb") as file,
-        fits.open(file, memmap=False, disable_image_compression=True) as opened,
+        path.open("rb") as raw,
+        fits.open(raw, memmap=False, disable_image_compression=True) as opened,
     ):
         for hdu in opened:
             place = hdu.fileinfo()
@@ -60,6 +62,8 @@ def scan(path: Path) -> list[Hdu]:
 
 def _mended(card: fits.Card) -> fits.Card:
     """The card, without the slips that real ones have, such as an unquoted string."""
+    if re.fullmatch(r"T(TYPE|FORM|UNIT|NULL|SCAL|ZERO|DIM|BCOL)\d+", card.keyword):
+        _ = card.value  # which raises if it is unreadable: a guess would change the cells
     try:
         card.verify("silentfix")
         return fits.Card.fromstring(card.image)

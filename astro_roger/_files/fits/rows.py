@@ -134,7 +134,9 @@ def decode_ascii(rows: Array, name: str, keywords: Keywords) -> Column:
     if keywords["TFORM"].strip().startswith("A"):
         return column_of(name, widen_text(np.where(mask, b"", spelled)), mask)
     stated = {key: keywords.get(key) for key in ("TFORM", "TSCAL", "TZERO")}
-    values = _read_by_astropy(np.where(mask, b"0", cells), [stated | {"TBCOL": 1}], kind="TABLE")[0]
+    # One more row, since astropy cannot convert none.
+    filled = np.append(np.where(mask, b"0", cells), b"0")
+    values = _read_by_astropy(filled, [stated | {"TBCOL": 1}], kind="TABLE")[0][:-1]
     # As an integer, the degrees of a declination of -00 30 would lose their sign.
     minus_zero = (values == 0) & np.strings.startswith(spelled, b"-") & ~mask
     if values.dtype.kind == "i" and not minus_zero.any():

@@ -65,6 +65,8 @@ class Source:
         check_columns(header["TFIELDS"], cards.MOST_COLUMNS)
         numbered = cards.column_cards(header)
         said = list(map(cards.values_of, numbered))
+        if "PCOUNT" not in header or len({"TTYPE" in each for each in numbered}) > 1:
+            raise ValueError("its header is damaged: it lacks PCOUNT, or the name of a column")
         names = distinct_names(str(each.get("TTYPE", "")).strip() for each in said)
         self.keywords = dict(zip(names, said, strict=True))
         self.is_ascii = header["XTENSION"] == "TABLE"

@@ -22,7 +22,7 @@ from .cells import spelled
 
 _RULE = r"^(?:-{6,}|={7,})[ \t]*\n"
 _DESCRIPTION = re.compile(
-    rf"^Byte-(?:by|per)-byte Description(?: of files?)?:?(?P<files>.*(?:\n +\S.*)*?)\n"
+    rf"^Byte-(?:by|per)-byte Description(?: of files?)?:?(?P<files>.*(?:\n(?: +\S|Byte-).*)*?)\n"
     rf"{_RULE}\s*Bytes.*\n{_RULE}(?P<fields>(?:.*\n)*?){_RULE}",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -38,11 +38,15 @@ def readme_beside(path: Path) -> Path | None:
 def read(text: str, name: str, readme: str, *, required: bool) -> Catalogue | None:
     """The table, or None if nothing describes it and it is not ``required`` to be CDS."""
     records, start = None, 0
-    if re.search(r"(?im)^#* ?Byte-(by|per)-byte Description", text[:100_000]):
+    remarks = re.match(r"(?:#.*\n|[ \t]*\n)*+", text)[0]  # type: ignore[index]
+    uncommented = re.sub(r"(?m)^# ?", "", remarks)
+    if is_commented := bool(_DESCRIPTION.search(uncommented)):
+        start = max(rule.end() for rule in re.finditer(_RULE, uncommented, re.MULTILINE))
+        rest = text.split("\n", uncommented.count("\n", 0, start))[-1]
+        text = uncommented[:start] + re.sub(r"(?m)^#.*", "", rest)
+    if re.search(r"(?im)^Byte-(by|per)-byte Description", text[:100_000]):
         if name.lower().startswith("readme"):
             raise ValueError("it describes tables; name one of those, such as table1.dat")
-        if re.match(r"\s*#", text):
-            text = re.sub(r"(?m)^# ?", "", text)
         if not (found := _DESCRIPTION.search(text)):
             raise ValueError("its byte-by-byte description is damaged or cut off")
         start = max(rule.end() for rule in re.finditer(_RULE, text, re.MULTILINE))
@@ -59,7 +63,9 @@ def read(text: str, name: str, readme: str, *, required: bool) -> Catalogue | No
     fields = re.sub(r"\s*\n {13,}", " ", found["fields"])
     lines = text[start:].split("\n")
     header = ["Byte-by-byte Description of file:", *_HEADING, *fields.splitlines(), _DASHES]
-    cut = declared.cut(ascii.Cds, [*header, *lines])[0]
+    cut = declared.cut(ascii.Cds, [*header, *lines]).columns
+    if is_commented and not required and not _fills_only(cut, lines):
+        return None  # the description was pasted above rows that have another layout
     for column in cut:
         _find_null(column)
     _check_lines(lines, text.count("\n", 0, start) + 1, cut)
@@ -73,11 +79,19 @@ def read(text: str, name: str, readme: str, *, required: bool) -> Catalogue | No
 
 
 def _description_of(name: str, readme: str) -> re.Match[str] | None:
+    name = re.sub(r"(?<=\.dat)\.\d{2,3}$", "", name)  # a part of a large table
     for found in _DESCRIPTION.finditer(readme):
-        patterns = found["files"].replace(",", " ").split()
+        patterns = re.split(r"[\s,:]+", found["files"])
         if any(fnmatchcase(name, pattern.removesuffix(".gz")) for pattern in patterns):
             return found
     return None
+
+
+def _fills_only(cut: list[ascii.Column], lines: list[str]) -> bool:
+    """Whether the lines are blank wherever they have no column."""
+    starts, ends = [*(each.start for each in cut), None], [0, *(each.end for each in cut)]
+    gaps = list(map(slice, ends, starts))
+    return not any(line[gap].strip() for line in lines for gap in gaps)
 
 
 def _find_null(found: ascii.Column) -> None:
@@ -87,14 +101,14 @@ def _find_null(found: ascii.Column) -> None:
         found.null, found.description = starred[1] or "", found.description[starred.end() :]
 
 
-def _check_lines(lines: list[str], first: int, cut: declared.Cut) -> None:
+def _check_lines(lines: list[str], first: int, cut: list[ascii.Column]) -> None:
     """Trailing blanks may be left off a line, but not a number or a part of one."""
     numbers = [each for each in cut if each.type is not ascii.StrType]
     needed = max((each.start for each in numbers if not hasattr(each, "null")), default=-1)
     for number, line in enumerate(lines, start=first):
         if line.strip() and len(line) <= needed:
             raise ValueError(f"line {number} is cut off after {len(line)} characters")
-    last = lines[-1]
+    last = lines[-1] if len(lines[-1]) not in map(len, lines[:-1]) else ""
     if any(each.start < len(last) < each.end and last[each.start :].strip() for each in numbers):
         raise ValueError(f"line {number} is cut off in the middle of a number")
 
@@ -128,13 +142,10 @@ def write(chunks: Iterator[Catalogue], path: Path, format: str) -> None:
     lines = arrow.joined(*columns, separator=" ")
     if arrow.any_match(lines, r" *| *(-{6,}|={7,}) *"):
         raise ValueError("MRT cannot hold a row that is all blanks or dashes; add a column of ids")
-    notes = [
-        line
-        for key, value in table.meta.items()
-        for line in textwrap.wrap(f"Note: {key} = {value}", 80, subsequent_indent="    ... ")
-    ]
-    header = ["Title:", "Authors:", "Table:", "=" * 80, "Byte-by-byte Description of file:"]
-    header += [*_HEADING, *fields, _DASHES, *([*notes, _DASHES] if notes else [])]
+    header = ["Title: ", "Authors: ", "Table: "]
+    for key, value in table.meta.items():
+        header += [f"       {line}" for line in textwrap.wrap(f"{key} = {value}", 73)]
+    header += ["=" * 80, "Byte-by-byte Description of file: ", *_HEADING, *fields, _DASHES]
     with path.open("wb") as file:
         file.write("".join(f"{line}\n" for line in header).encode("ascii", "backslashreplace"))
         file.write(arrow.contents(arrow.joined(lines, "\n")))

@@ -7,7 +7,7 @@ string of a column to the length of its longest.
 import re
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -19,24 +19,29 @@ from ..annotations import annotate, finish
 from ..catalogue import Catalogue, catalogue_of
 from ..limits import check_columns
 from .cells import LONG_BLANKS, guessed, typed
+from .rows import split_line
 
 READERS = {"rdb": ascii.Rdb, "daophot": ascii.Daophot, "underlined": ascii.FixedWidthTwoLine}
-Cut = list[ascii.Column]
+
+
+class Cut(NamedTuple):
+    """A table as astropy's reader finds it, with cells that are still text."""
+
+    columns: list[ascii.Column]
+    meta: dict[str, Any]
 
 
 class _AsCut(ascii.BaseOutputter):
-    def __call__(self, cols: Cut, meta: dict[str, Any]) -> tuple[Cut, dict[str, Any]]:
+    def __call__(self, cols: list[ascii.Column], meta: dict[str, Any]) -> Cut:
         check_columns(len(cols))
-        return cols, meta["table"]
+        return Cut(cols, meta["table"])
 
 
-def cut(reader: type[ascii.BaseReader], lines: Sequence[str]) -> tuple[Cut, dict[str, Any]]:
-    """The columns as astropy's reader finds them, with cells that are still text, and the meta."""
+def cut(reader_type: type[ascii.BaseReader], lines: Sequence[str]) -> Cut:
+    reader = ascii.get_reader(reader_cls=reader_type, outputter_cls=_AsCut)
     with warnings.catch_warnings(action="ignore"):
         try:
-            found: tuple[Cut, dict[str, Any]] = ascii.get_reader(
-                reader_cls=reader, outputter_cls=_AsCut
-            ).read([line for line in lines if line.strip()])
+            found: Cut = reader.read([line for line in lines if line.strip()])
         except ascii.InconsistentTableError as error:
             raise ValueError(str(error)[:300]) from None
     return found
@@ -50,13 +55,16 @@ def cells_of(found: ascii.Column) -> pa.Array:
     return arrow.strings(cells)
 
 
-def converted(name: str, found: ascii.Column, datatype: str | None = None) -> Column:
-    """A column in the type that its file declares, if it declares one."""
+def converted(
+    name: str, found: ascii.Column, datatype: str | None = None, *, other_nulls: bool = True
+) -> Column:
+    """A column in its declared type, if it has one. ``other_nulls`` masks the likes of "null"."""
     declared = {ascii.StrType: "string", ascii.IntType: "int64", ascii.FloatType: "float64"}
     cells, datatype = cells_of(found), datatype or declared.get(found.type)
+    blanks = ["", *LONG_BLANKS] if other_nulls else [""]
     if found.type is ascii.NumType:
-        typed(name, cells, "float64", ["", *LONG_BLANKS])  # which refuses anything but numbers
-    return typed(name, cells, datatype, ["", *LONG_BLANKS]) if datatype else guessed(name, cells)
+        typed(name, cells, "float64", blanks)  # which refuses anything but numbers
+    return typed(name, cells, datatype, blanks) if datatype else guessed(name, cells)
 
 
 def format_of(text: str) -> str | None:
@@ -67,15 +75,14 @@ def format_of(text: str) -> str | None:
         return "rdb"
     if not (found := re.match(r"[^#\n].*\n(-+(?: +-+)+) *\n", text)):
         return None
-    # Dashes under the names mark the columns, if nothing stands in their gaps or beyond them.
-    within = re.compile(found[1].replace("-", "[^\t]") + " *")
-    lines = text.split("\n")
+    # If cells are blank or have spaces, dashes under the names can still mark the columns.
+    lines = [line for line in text.split("\n") if line.strip()]
+    spans = [slice(*dashes.span()) for dashes in re.finditer("-+", found[1])]
+    if all(split_line(line, " ") == [line[span].strip() for span in spans] for line in lines):
+        return None
+    within = re.compile(found[1].replace("-", "[^\t#]") + " *")
     fits = all(within.fullmatch(line.ljust(len(found[1]))) for line in lines)
-    return (
-        "underlined"
-        if fits and not any(re.match(r"\s*#|.*[\"|]", each) for each in lines)
-        else None
-    )
+    return "underlined" if fits else None
 
 
 def read(text: str, format: str) -> Catalogue:

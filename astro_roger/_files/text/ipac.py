@@ -32,12 +32,11 @@ def read(text: str) -> Catalogue:
     meta = {key: keyword["value"] for key, keyword in found["keywords"].items()}
     notes = from_yaml(json.loads(meta.pop(YAML_KEY))) if YAML_KEY in meta else {}
     types = {entry["name"]: entry["datatype"] for entry in notes.get("datatype", ())}
-    columns = {
-        each.name: annotate(
-            declared.converted(each.name, each, types.get(each.name)), getattr(each, "unit", None)
-        )
-        for each in cut
-    }
+    columns = {}
+    for each in cut:
+        name, has_null = each.name, bool(each.fill_values)
+        column = declared.converted(name, each, types.get(name), other_nulls=not has_null)
+        columns[name] = annotate(column, getattr(each, "unit", None))
     # IRSA's way to describe a column: "ra (deg)", then "___ right ascension".
     for heading, description in pairwise(found["comments"]):
         if description.startswith("___") and (name := heading.partition(" ")[0]) in columns:
@@ -49,6 +48,8 @@ def read(text: str) -> Catalogue:
 def _check_lines(lines: list[str], bars: list[int]) -> None:
     """astropy would drop a character under a bar, even a digit or a sign."""
     for number, line in enumerate(lines, start=1):
+        if line.startswith("|") and line.count("|") != len(bars):
+            raise ValueError(f"line {number} of the header does not have the bars of the first")
         if not line.strip() or line[0] in "|\\":
             continue
         if len(line) <= bars[-2] or (number == len(lines) and len(line) < bars[-1]):

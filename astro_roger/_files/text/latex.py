@@ -25,7 +25,8 @@ _RULES = r"\\(?:hline|(?:top|mid|bottom)rule|tableline|noalign\{[^{}]*\}|cline\{
 
 
 def recognises(text: str) -> bool:
-    return bool(re.search(r"(?m)^[^%#\"\n]*\\begin\{(tabular|deluxetable)\*?\}", text[:100_000]))
+    has_table = re.search(r"\\begin\{(tabular|deluxetable)\*?\}", text[:100_000])
+    return bool(has_table and re.match(r"(?:\s|%.*)*+[\\{]", text))
 
 
 def read(text: str) -> Catalogue:
@@ -48,7 +49,7 @@ def read(text: str) -> Catalogue:
         lines = [f"\\tablehead{{{names}}}", body[0], *units, *body[1:]]
     else:
         lines = text.split("\n")
-    cut = declared.cut(ascii.AASTex if is_deluxe else ascii.Latex, lines)[0]
+    cut = declared.cut(ascii.AASTex if is_deluxe else ascii.Latex, lines).columns
     columns = [[_plain(cell) for cell in (found.name, *found.str_vals)] for found in cut]
     return delimited.from_cells(list(zip(*columns, strict=True)))
 
@@ -57,7 +58,7 @@ def _plain(cell: str) -> str:
     """A cell without the typesetting of a number or of a gap."""
     if re.fullmatch(r"\$?\\(nodata|[lc]?dots)\$?", cell):
         return ""
-    bare = re.sub(r"[${}~]|\\ph[nsd]\b\s*|\\[,;!]", "", cell).strip()
+    bare = re.sub(r"[${}~]|\\ph[nsd](?![a-z])\s*|\\[,;!]", "", cell).strip()
     if re.fullmatch(r"(--?|\+)? ?[\d.][\d.: ]*([eE][-+]?\d+)?", bare):
         return re.sub(r"^-?([-+]) ?", r"\1", bare)
     return cell.translate(str.maketrans(_STAND_INS))

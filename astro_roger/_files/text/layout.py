@@ -18,7 +18,9 @@ _NUMBER = re.compile(r"[-+\u2212]?([.,]?\d[\d.,]*([eEdD][-+\u2212]?\d+)?|inf)")
 _ANGLE = re.compile(r"[-+\u2212]?\d+[ :hd°]+\d+[\d :ms.,'\"\u2032\u2033]*")
 _UNIT_WORD = re.compile(r"(?i)deg|km/s|pc\b|m_?su?n|solmass|h:?m:?s|d:?m:?s|^\[.*\]$|^\(.*\)$")
 _POSITION_NAME = re.compile(r"(?i)_?(r\.?a|dec?|alpha|glon)(?![a-ik-z])")
-_PROSE = {"and", "the", "are", "is", "of", "from", "for", "with", "our"}
+# A remark with one of these words is a sentence, or describes a single column.
+_PROSE = {"and", "the", "are", "is", "of", "from", "for", "with", "our", "double", "float"}
+_SENTENCE = re.compile(r"\s*[A-Z][a-z]*( [a-z]{3,})+\.?")
 
 
 class _Line(NamedTuple):
@@ -111,7 +113,11 @@ def _separator(lines: list[_Line]) -> str:
     ):
         agreeing[" "] = 0
     best = max(agreeing, key=agreeing.__getitem__)
-    return best if 3 * agreeing[best] >= len(lines) else ","
+    if 3 * agreeing[best] >= len(lines):
+        return best
+    # Nothing agrees: a single column, unless these are ragged rows of numbers.
+    spaced = (line.text.split() for line in lines if not _is_number(line.text.strip()))
+    return " " if any(sum(map(_is_number, words)) > 2 for words in spaced) else ","
 
 
 def _is_number(cell: str) -> bool:
@@ -223,14 +229,19 @@ def _no_plain_header(
         return layout, first
     split = {number: _names_in(text, separator) for number, text in above.items()}
     split = {number: cells for number, cells in split.items() if _PROSE.isdisjoint(cells)}
+    nearest = list(above)[-6:]
     fitting = {
         number: cells
         for number, cells in split.items()
-        if len(cells) == width and 2 * sum(map(_is_word, cells)) > width
-        if not (_are_units(cells) or re.fullmatch(r"\(?\d+[.:)]?", cells[0]))
+        if _may_be_names(cells, width) and (number in nearest or _count_positions(cells) > 1)
     }
+
+    def likeness(number: int) -> tuple[int, bool, bool, int]:
+        cells, is_sentence = fitting[number], _SENTENCE.fullmatch(above[number])
+        return _count_positions(cells), not is_sentence, not _are_units(cells), number
+
     if fitting:
-        top = max(fitting, key=lambda n: (any(map(_POSITION_NAME.match, fitting[n])), n))
+        top = max(fitting, key=likeness)
         layout.names = fitting[top]
         units = split.get(top + 1, [])
         layout.units = units if len(units) == width and _are_units(units) else []
@@ -242,13 +253,25 @@ def _no_plain_header(
                 raise ragged(number, len(cells), width)
             raise ragged(first, width, len(cells))
     for number, cells in split.items():
-        if sum(map(bool, map(_POSITION_NAME.match, cells))) > 1:
+        if _count_positions(cells) > 1:
             warn(
                 f"Line {number} seems to name {len(cells)} columns, but the rows have {width}, so "
                 "they are called col1, col2 and so on. Give each column one word on that line."
             )
             break
     return layout, first
+
+
+def _may_be_names(cells: list[str], width: int) -> bool:
+    if len(cells) != width or 2 * sum(map(_is_word, cells)) <= width:
+        return False
+    is_listed = re.fullmatch(r"\(?\d+[.:)]?", cells[0])  # as in "1 our own run"
+    return not (is_listed or (_are_units(cells) and any(map(_UNIT_WORD.search, cells))))
+
+
+def _count_positions(names: list[str]) -> int:
+    """Whether there are no names of coordinates, one, or at least a pair."""
+    return min(sum(bool(_POSITION_NAME.match(name)) for name in names), 2)
 
 
 def _names_in(remark: str, separator: str) -> list[str]:
@@ -280,7 +303,7 @@ def _numbered_names(remarks: list[str], layout: Layout) -> bool:
 
     from .declared import cut
 
-    columns = cut(ascii.SExtractor, [*(f"#{match[0]}" for match in found), "0 " * width])[0]
+    columns = cut(ascii.SExtractor, [*(f"#{match[0]}" for match in found), "0 " * width]).columns
     layout.names = [column.name for column in columns]
     layout.descriptions = [column.description or "" for column in columns]
     layout.units = [column.unit or "" for column in columns]

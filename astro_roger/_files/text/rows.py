@@ -37,7 +37,8 @@ def split_line(line: str, separator: str) -> list[str]:
         line = _SINGLE_QUOTED.sub(r'"\1"', line)
     if '"' not in line:
         return [cell.strip() for cell in line.split(None if separator == " " else separator)]
-    line = line.replace("\t", " ").strip() if separator == " " else line
+    if separator == " ":
+        line = re.sub(rf'({_QUOTED}"?)|\s+', lambda part: part[1] or " ", line.strip())
     return [
         cell.strip()
         for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
@@ -56,7 +57,7 @@ def split(body: str, separator: str, width: int, first_line: int) -> list[pa.Arr
     oddities = ["\n#", *(["\t", "  ", " \n", "\n "] if separator == " " else [f'{separator} "'])]
     # Looking for one character is far quicker than for two.
     is_odd = any(odd[-1] in body and odd in body for odd in oddities)
-    if not (is_odd or body.startswith(("#", " "))):
+    if not (is_odd or body.startswith(("#", " ")) or body.endswith(" ")):
         with suppress(pa.ArrowInvalid):
             columns = _split_by_arrow(body, separator, width)
             # Arrow lets an unclosed quote swallow the lines that follow it.
@@ -67,7 +68,7 @@ def split(body: str, separator: str, width: int, first_line: int) -> list[pa.Arr
     body, bad = _tidied(body, separator, width, first_line) + "\n", []
 
     def judge(row: arrow_csv.InvalidRow) -> str:
-        if row.text.strip(f'{separator} \t"'):
+        if row.text.strip(" " if separator == " " else f'{separator} \t"'):
             bad.append(row)
         return "error" if bad else "skip"
 

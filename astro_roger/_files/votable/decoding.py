@@ -16,7 +16,7 @@ from astropy.table import Column
 from .. import arrow
 from ..columns import Array, column_of, masked_if_need_be, rows_of, text_array
 from ..limits import check_columns, check_growth
-from ..text.cells import LONG_BLANKS, typed
+from ..text.cells import LONG_BLANKS, NO_NUMBER, typed
 from .elements import Document, fields_of, set_attributes, tagged
 
 NUMPY_TYPES = {"unsignedByte": "uint8", "short": "int16", "int": "int32", "long": "int64"}
@@ -42,7 +42,7 @@ def decode(document: Document, place: int, lines: list[int]) -> list[Column]:
             text += "\n" * (lines[int(part)] - 1 - text.count("\n")) + rows
         elif isinstance(part, str):
             text += part
-    parsed = _parsed(text, place)
+    parsed = _parsed(text, place, text.count("\n") if number is None else lines[number])
     array = parsed.array
     if stated.isdigit() and len(array) < int(stated):
         raise ValueError(f"it is cut off: its table has {len(array)} of {stated} rows")
@@ -92,11 +92,11 @@ def _prepare(root: Element, table: Element, rows: str, is_binary: bool) -> dict[
     if is_binary and not any(_count(each.get("arraysize", "1")) for each in tagged(table, "FIELD")):
         raise ValueError("it is damaged: its rows have no bytes")
     n_rows = 1 if is_binary else rows.count("TR>") // 2 + 1
-    size = 0
+    claimed = 0
     for each in tagged(root.iter(), "FIELD", "PARAM"):
-        size += 8 * _count(each.get("arraysize", "1")) * (n_rows if each in table else 1)
+        claimed += 8 * _count(each.get("arraysize", "1")) * (n_rows if each in table else 1)
         set_attributes(each, unit=None, ucd=None)  # which we read ourselves
-    check_growth(size, len(rows), "the arraysize of its fields")
+    check_growth(claimed, len(rows), "the arraysize of its fields")
     return as_text
 
 
@@ -105,23 +105,39 @@ def _count(arraysize: str) -> int:
     return prod(int(axis) for axis in arraysize.split("x") if axis.strip().isdigit())
 
 
-def _parsed(text: str, place: int) -> votable.tree.TableElement:
-    # These only warn of a number that is unreadable, one out of range, and an array's length.
-    faults = (exceptions.W30, exceptions.W51, exceptions.E02, exceptions.W37)
-    blanks = "|".join(map(re.escape, LONG_BLANKS))
-    with warnings.catch_warnings(), exceptions.conf.set_temp("max_warnings", sys.maxsize):
+def _parsed(text: str, place: int, first_line: int) -> votable.tree.TableElement:
+    """astropy's table. A fault from ``first_line`` on, where its rows start, is an error."""
+    with (
+        warnings.catch_warnings(record=True) as faults,
+        exceptions.conf.set_temp("max_warnings", sys.maxsize),
+    ):
         warnings.simplefilter("ignore")
-        for fault in faults:
-            warnings.simplefilter("error", fault)
+        # It only warns of an unreadable number, one out of range, and an array of another length.
+        for fault in (exceptions.W30, exceptions.W51, exceptions.E02, exceptions.W37):
+            warnings.simplefilter("always", fault)
+        blanks = "|".join(map(re.escape, NO_NUMBER))
         warnings.filterwarnings("ignore", f".*'({blanks})'", exceptions.W30)
         try:
             parsed = votable.parse(BytesIO(text.encode()), verify="warn", table_number=place)
-        except (ValueError, exceptions.VOWarning) as error:
-            said = re.sub(r"^\S*?:(\d+):\d+: (?:\w+: )?", r"line \1: ", str(error))
-            raise ValueError(
-                re.sub(r"\(in row \d+, col ('.*')\).*", r"in column \1", said)
-            ) from None
+        except ValueError as error:
+            raise ValueError(_reworded(error)[1]) from None
+    for line, reason in (_reworded(fault.message) for fault in faults):
+        if line >= first_line:
+            raise ValueError(reason)
     return parsed.get_first_table()
+
+
+def _reworded(fault: Exception | str) -> tuple[int, str]:
+    """The line of astropy's message, and the message without its codes."""
+    found = re.match(
+        r"(?s)\S*?:(\d+):\d+: (?:\w+: )?(.*?)(\(in row \d+, col ('.*')\).*)?$", str(fault)
+    )
+    if not found:
+        return sys.maxsize, str(fault)
+    reason = found[2].removesuffix(" Treating as empty.")
+    return int(found[1]), f"line {found[1]}: {reason}" + (
+        f"in column {found[4]}" if found[4] else ""
+    )
 
 
 def _stored_bytes(field: votable.tree.Field, cells: Array) -> int:

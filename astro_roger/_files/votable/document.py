@@ -47,7 +47,7 @@ def read_bytes(content: bytes, hdu: int | str | None) -> Catalogue:
     columns, frames = decode(document, place, lines), elements.frames_in(document.root)
     for column, field in zip(columns, fields_of(tables[place]).values(), strict=True):
         annotate(column, **elements.described(field), **elements.frame_of(field, frames))
-    meta = {}
+    meta: dict[str, str | float] = {}
     for param in tagged(tables[place], "PARAM"):
         meta.setdefault(param.get("name", ""), elements.value_of(param))
     notes = from_yaml(json.loads(str(meta.pop(YAML_KEY)))) if YAML_KEY in meta else {}
