@@ -54,7 +54,8 @@ def column_cards(header: Header) -> list[ColumnCards]:
 
 
 def values_of(cards: ColumnCards) -> dict[str, Any]:
-    return {key: card.value for key, card in cards.items() if _value(card) not in (None, "")}
+    values = {key: _value(card) for key, card in cards.items()}
+    return {key: value for key, value in values.items() if value not in (None, "")}
 
 
 def described(cards: ColumnCards) -> dict[str, str]:
@@ -71,7 +72,7 @@ def described(cards: ColumnCards) -> dict[str, str]:
 
 
 def _value(card: Card) -> Any:
-    return None if isinstance(card.value, Undefined) else card.value
+    return None if isinstance(value := card.value, Undefined) else value
 
 
 def _table_cards(header: Header) -> tuple[list[Card], list[str]]:

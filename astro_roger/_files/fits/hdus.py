@@ -66,7 +66,7 @@ def _mended(card: fits.Card) -> fits.Card:
         _ = card.value  # which raises if it is unreadable: a guess would change the cells
     try:
         card.verify("silentfix")
-        return fits.Card.fromstring(card.image)
+        return card
     except (fits.VerifyError, ValueError):
         return fits.Card("COMMENT", f"{card.keyword!a} was unreadable")
 

@@ -1,7 +1,6 @@
 """Runs of a table's rows, decoded and encoded by astropy as small HDUs in memory."""
 
 import re
-import warnings
 from collections.abc import Callable, Mapping
 from io import BytesIO
 from typing import Any, BinaryIO
@@ -42,12 +41,12 @@ def _read_by_astropy(
         cards[f"TTYPE{number}"] = f"c{number}"
         cards |= {f"{key}{number}": value for key, value in keywords.items() if value is not None}
     header = fits.Header(cards).tostring().encode()
-    # The last block may be left over, but astropy looks for its padding.
-    content = b"".join([header, rows.tobytes(), heap, bytes(2880)])
+    content = b"".join(
+        [header, rows.view(np.uint8).data, heap, bytes(2880)]
+    )  # with room for padding
     hdu_type = fits.BinTableHDU if kind == "BINTABLE" else fits.TableHDU
-    with warnings.catch_warnings(action="ignore"):
-        data = hdu_type.fromstring(content, character_as_bytes=True).data
-        return [np.asarray(data.field(place)) for place in range(len(columns))]
+    data = hdu_type.fromstring(content, character_as_bytes=True).data
+    return [np.asarray(data.field(place)) for place in range(len(columns))]
 
 
 def _plain_form(storage: Storage) -> str:
@@ -85,10 +84,9 @@ def _text(stored: Array) -> Array:
     """Strings, which in FITS end at the first NUL and have no trailing spaces."""
     text = np.array(stored, order="C")
     characters = text.view(np.uint8).reshape(text.size, text.itemsize)
-    ended = characters == 0
-    if (ended[:, :-1] > ended[:, 1:]).any():
-        characters[np.logical_or.accumulate(ended, axis=1)] = 0
-    return widen_text(np.strings.rstrip(text, b" "))
+    if np.count_nonzero(characters) < np.strings.str_len(text).sum():
+        characters[np.logical_or.accumulate(characters == 0, axis=1)] = 0
+    return widen_text(np.strings.rstrip(text, b" ") if (characters == 32).any() else text)
 
 
 def _pointers(rows: Array, name: str) -> Array:
@@ -159,9 +157,8 @@ def encode(columns: list[Column], storages: Mapping[str, Storage], heap: BinaryI
         ],
         character_as_bytes=True,
     )
-    primary = fits.PrimaryHDU()
-    fits.HDUList([primary, hdu]).writeto(buffer := BytesIO(), output_verify="ignore")
-    start = len(primary.header.tostring() + hdu.header.tostring())
+    fits.HDUList([hdu]).writeto(buffer := BytesIO(), output_verify="ignore")
+    start = len(hdu.header.tostring())
     dtype = row_type({name: storages[name].width for name in filled})
     rows = np.frombuffer(buffer.getbuffer(), dtype, len(columns[0]), start)
     for name in filled:

@@ -113,6 +113,8 @@ class Source:
 
     def _next_rows(self, file: BinaryIO, count: int, names: list[str]) -> Array:
         """The bytes of the named columns."""
+        if len(names) == len(self.keywords):
+            return np.frombuffer(file.read(count * self.row.itemsize), self.row, count)
         kept = np.empty(count, rows.row_type({name: self.row[name].itemsize for name in names}))
         step = max(_BLOCK_BYTES // self.row.itemsize, 1)
         for start in range(0, count, step) if names else ():
