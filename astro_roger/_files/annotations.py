@@ -1,5 +1,6 @@
 """What a file says about its columns: units, descriptions, UCDs and frames."""
 
+import json
 import re
 import warnings
 from collections import OrderedDict
@@ -140,6 +141,14 @@ def from_yaml(lines: list[str]) -> dict[str, Any]:
             return dict(yaml_header.get_header_from_yaml(lines))
     except yaml_header.YamlParseError:
         raise ValueError("the YAML header that describes its columns is damaged") from None
+
+
+def notes_in(meta: dict[str, Any]) -> dict[str, Any]:
+    """Take out of ``meta`` the YAML that an IPAC keyword or a VOTable PARAM holds as one line."""
+    try:
+        return from_yaml(json.loads(meta.pop(YAML_KEY))) if YAML_KEY in meta else {}
+    except (ValueError, TypeError):
+        raise ValueError(f"{YAML_KEY}, which describes its columns, is damaged") from None
 
 
 def finish(

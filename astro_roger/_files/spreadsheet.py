@@ -1,12 +1,15 @@
 """A sheet of an Excel workbook, read as the text that it would be saved as."""
 
+import re
 import warnings
 from contextlib import closing
 from datetime import timedelta
+from itertools import islice
 from pathlib import Path
 from zipfile import ZipFile
 
 from openpyxl import load_workbook
+from openpyxl.worksheet.worksheet import Worksheet
 
 from .catalogue import Catalogue
 from .formats import chosen_table
@@ -43,17 +46,24 @@ def _rows(path: Path, hdu: int | str | None, *, results: bool) -> list[tuple[obj
         path.open("rb") as file,
         closing(load_workbook(file, read_only=True, data_only=results)) as book,
     ):
-        names = []
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # which some programs state wrongly
-            is_offered = hdu is not None or sheet.sheet_state == "visible"
-            names.append(sheet.title if is_offered and any(sheet.values) else None)
+        names = [sheet.title if any(sheet.values) else None for sheet in book.worksheets]
+        sheet = next(filter(_has_table, book.worksheets), None)
+        if hdu is not None or sheet is None:
+            sheet = book.worksheets[chosen_table(names, hdu)]
         rows, width, size = [], 0, path.stat().st_size
-        for row in book.worksheets[chosen_table(names, hdu)].values:
+        for row in sheet.values:
             rows.append(tuple(row))
             width = max(width, len(row))
             check_growth(8 * width * len(rows), size, "its empty cells")
         return rows
+
+
+def _has_table(sheet: Worksheet) -> bool:
+    """Whether it is on show and has rows of numbers, unlike a cover sheet."""
+    counts = (sum(bool(re.match(r"[-+]?\d", str(cell))) for cell in row) for row in sheet.values)
+    return sheet.sheet_state == "visible" and any(count > 1 for count in islice(counts, 200))
 
 
 def _as_text(cell: object) -> str:

@@ -39,6 +39,7 @@ TOO_LARGE = {
     "rows without bytes": (votable('datatype="int" arraysize="0"', stream("AAAA")), "no bytes"),
     "nrows": (votable('datatype="int"', table='nrows="9000000000"'), "1 of 9000000000 rows"),
     "shape": (ECSV + 'x\n""\n', "the shape of column 'x'"),
+    "line": ("x" * 3_000_000, "line 1 has 3,000,000 characters"),
     "columns": ("1," * 30_000 + "1\n", "30,001 columns, and the limit is 20,000"),
 }
 
@@ -51,7 +52,8 @@ def test_a_claim_past_the_limits_is_refused(text, cause, read_text):
 
 def test_a_fits_header_that_claims_too_much(survey_fits, read_text):
     content = survey_fits.read_bytes()
-    for key, old, cause in ("TFIELDS", 11, "the limit is 999"), ("NAXIS2", 3, "cut off"):
+    claims = ("TFIELDS", 11, "the limit is 999"), ("NAXIS2", 3, "cut off"), ("NAXIS", 1, "damaged")
+    for key, old, cause in claims:
         claim = content.replace(f"{key:8}={old:21}".encode(), f"{key:8}={10**9:21}".encode())
         with pytest.raises(ValueError, match=cause):
             read_text(claim)
@@ -101,3 +103,8 @@ def test_a_long_cell_late_in_a_stream(long_cell, tmp_path, monkeypatch):
     write_augmented(open_catalogue(source), out := tmp_path / "out.fits", new, overwrite=False)
     assert roger.read(out)["note"].tolist() == notes[::-1]
     assert out.stat().st_size < 1e6
+
+
+def test_a_long_quoted_cell_in_the_first_row(read_text):
+    note = "so, " * 50_000 + "on"
+    assert read_text(f'n,note\n1,"{note}"\n2,b\n')["note"].tolist() == [note, "b"]

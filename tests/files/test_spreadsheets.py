@@ -32,7 +32,8 @@ def test_a_sheet_as_people_lay_it_out(workbook, values):
     rows += [[None, "h:m:s", "d:m:s", None, "Mpc/h"]]
     rows += [["0085", time(0, 41, 50), "-09:18:11", 0.0551234567890123, 1.69], []]
     rows += [["0426", time(3, 19, 47), timedelta(hours=41, minutes=30, seconds=47), 0.0179, "NA"]]
-    path = workbook(clusters=[[None, *row] for row in rows], galaxies=[["ra"], [1.5]])
+    clusters = [[None, *row] for row in rows]
+    path = workbook(cover=[["Exported", "2024-05-01"]], clusters=clusters, galaxies=[["ra"], [1.5]])
     table = roger.read(path)
     assert values(table) == {
         "id": ["0085", "0426"],
@@ -43,7 +44,7 @@ def test_a_sheet_as_people_lay_it_out(workbook, values):
     }
     assert str(table["r200"].unit) == "Mpc/h"
     assert values(roger.read(path, hdu="galaxies")) == {"ra": [1.5]}
-    with pytest.raises(ValueError, match="1 clusters, 2 galaxies"):
+    with pytest.raises(ValueError, match="2 clusters, 3 galaxies"):
         roger.read(path, hdu="stars")
 
 

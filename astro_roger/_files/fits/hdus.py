@@ -12,6 +12,10 @@ from astropy.io import fits
 from ..compression import open_bytes
 from .checksum import ALL_ONES, Checksum, sealed
 
+_VITAL = re.compile(
+    r"SIMPLE|XTENSION|BITPIX|NAXIS\d*|[PG]COUNT|T(TYPE|FORM|UNIT|NULL|SCAL|ZERO|DIM|BCOL)\d+"
+)
+
 
 @dataclass(frozen=True)
 class Hdu:
@@ -34,35 +38,40 @@ class Hdu:
 
 
 def scan(path: Path) -> list[Hdu]:
-    """Every HDU of a file, which must be whole. astropy only warns of one that is not."""
+    """Every HDU of a file, which must be whole. `fits.open` would only warn of one that is not."""
     hdus: list[Hdu] = []
-    with (
-        warnings.catch_warnings(action="ignore"),
-        path.open("rb") as raw,
-        fits.open(raw, memmap=False, disable_image_compression=True) as opened,
-    ):
-        for hdu in opened:
-            place = hdu.fileinfo()
-            start, data, span = place["hdrLoc"], place["datLoc"], place["datSpan"]
-            if hdu.size < 0:
-                raise ValueError(f"the header of HDU {len(hdus)} is damaged")
-            header = fits.Header(map(_mended, hdu.header.cards))
-            hdus.append(Hdu(header, start, data, data + hdu.size, data + span))
-    with open_bytes(path) as file:
-        file.seek(hdus[-1].data_end - 1)
-        if not file.read(1):
-            raise ValueError(f"it is cut off in HDU {len(hdus) - 1}")
-        file.seek(hdus[-1].stop)
-        rest = file.read(8).strip(b"\0 \r\n")
-        has_table = any(hdu.table_name is not None for hdu in hdus)
-        if rest and (b"XTENSION".startswith(rest) or not has_table):
-            raise ValueError(f"it is damaged or cut off after HDU {len(hdus) - 1}")
+    with warnings.catch_warnings(action="ignore"), open_bytes(path) as file:
+        while first_word := file.read(8):
+            has_table = any(hdu.table_name is not None for hdu in hdus[::-1])
+            if not b"XTENSION".startswith(first_word) and (
+                has_table or not first_word.strip(b"\0")
+            ):
+                break  # padding, or the "special records" that may follow the last HDU
+            start = file.seek(hdus[-1].stop if hdus else 0)
+            try:
+                header = fits.Header(map(_mended, fits.Header.fromfile(file).cards))
+                data, size = file.tell(), _data_size(header)
+                hdus.append(Hdu(header, start, data, data + size, data + size + -size % 2880))
+            except (OSError, ValueError, KeyError, TypeError, fits.VerifyError) as error:
+                reason = f"the header of HDU {len(hdus)} is damaged or cut off ({error})"
+                raise ValueError(reason) from None
+            file.seek(data + max(size, 0) - 1)
+            if size < 0 or not file.read(1):
+                raise ValueError(f"it is cut off in the data of HDU {len(hdus) - 1}")
+            file.seek(hdus[-1].stop)
     return hdus
+
+
+def _data_size(header: fits.Header) -> int:
+    if header["NAXIS"] and header.get("GROUPS"):  # of radio data, whose first axis is a dummy
+        header = header.copy()
+        header["NAXIS1"] = 1
+    return int(header.data_size)
 
 
 def _mended(card: fits.Card) -> fits.Card:
     """The card, without the slips that real ones have, such as an unquoted string."""
-    if re.fullmatch(r"T(TYPE|FORM|UNIT|NULL|SCAL|ZERO|DIM|BCOL)\d+", card.keyword):
+    if _VITAL.fullmatch(card.keyword):
         _ = card.value  # which raises if it is unreadable: a guess would change the cells
     try:
         card.verify("silentfix")

@@ -12,7 +12,7 @@ from astropy.io import ascii
 from astropy.table import Column
 
 from .. import arrow
-from ..annotations import YAML_KEY, annotate, finish, from_yaml, to_yaml, unit_text
+from ..annotations import YAML_KEY, annotate, finish, notes_in, to_yaml, unit_text
 from ..catalogue import Catalogue, catalogue_of
 from ..columns import cannot_hold, join_rows
 from . import declared, rows
@@ -30,7 +30,7 @@ def read(text: str) -> Catalogue:
     cut, found = declared.cut(ascii.Ipac, lines)
     _check_lines(lines, [0, *(column.end for column in cut)])
     meta = {key: keyword["value"] for key, keyword in found["keywords"].items()}
-    notes = from_yaml(json.loads(meta.pop(YAML_KEY))) if YAML_KEY in meta else {}
+    notes = notes_in(meta)
     types = {entry["name"]: entry["datatype"] for entry in notes.get("datatype", ())}
     columns = {}
     for each in cut:

@@ -9,7 +9,7 @@ from astropy.units import UnrecognizedUnit
 
 from ..._definitions import warn
 from ..annotations import unit_from_text
-from ..limits import check_columns
+from ..limits import check_columns, check_line
 from .cells import NO_NUMBER
 from .rows import lines_of, ragged, split_line
 
@@ -71,6 +71,7 @@ def _sample(text: str) -> tuple[list[_Line], list[_Line], str | None]:
     lines: list[_Line] = []
     remarks, stated, inside_quotes = [], None, False
     for line in map(_Line._make, lines_of(text)):
+        check_line(line.number, len(line.text))
         if inside_quotes:
             lines[-1] = lines[-1]._replace(text=f"{lines[-1].text} {line.text}")
             inside_quotes = line.text.count('"') % 2 == 0 and line.number < lines[-1].number + 50
@@ -284,6 +285,7 @@ def _names_in(remark: str, separator: str) -> list[str]:
 def _numbered_names(remarks: list[str], layout: Layout) -> bool:
     """Take names from a list of the columns, such as ``# (2) DEC`` or SExtractor's."""
     pattern = re.compile(r"(?i)\s*(?:col(?:umn)?\s*)?\(?(\d+)[.:)]?\s+(\S+)(.*?)(?:\[(.*)\])?\s*")
+    remarks = [" ".join(remark.split())[:1000] for remark in remarks]
     found = [match for remark in remarks if (match := pattern.fullmatch(remark))]
     numbers, width = [int(match[1]) for match in found], len(layout.names)
     # What follows a whole list, and starts again, is a legend of some column's values.

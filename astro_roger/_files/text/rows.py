@@ -39,6 +39,7 @@ def split_line(line: str, separator: str) -> list[str]:
         return [cell.strip() for cell in line.split(None if separator == " " else separator)]
     if separator == " ":
         line = re.sub(rf'({_QUOTED}"?)|\s+', lambda part: part[1] or " ", line.strip())
+    csv.field_size_limit(max(csv.field_size_limit(), len(line)))
     return [
         cell.strip()
         for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))

@@ -1,13 +1,12 @@
 """Reading and writing one table of a VOTable document."""
 
-import json
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from ..annotations import YAML_KEY, annotate, finish, from_yaml
+from ..annotations import annotate, finish, notes_in
 from ..catalogue import Catalogue, catalogue_of
 from ..compression import open_bytes
 from ..formats import chosen_table
@@ -50,7 +49,7 @@ def read_bytes(content: bytes, hdu: int | str | None) -> Catalogue:
     meta: dict[str, str | float] = {}
     for param in tagged(tables[place], "PARAM"):
         meta.setdefault(param.get("name", ""), elements.value_of(param))
-    notes = from_yaml(json.loads(str(meta.pop(YAML_KEY)))) if YAML_KEY in meta else {}
+    notes = notes_in(meta)
     for data in tagged(tables[place], "DATA"):
         data[:] = tagged(data, "INFO")
     others = {part: document.rows[part] for part in document.parts() if isinstance(part, int)}
