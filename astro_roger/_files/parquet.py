@@ -43,7 +43,8 @@ class Source:
         with pq.ParquetFile(path) as file:
             self.schema, self.n_rows = file.schema_arrow, int(file.metadata.num_rows)
         check_columns(len(self.schema))
-        check_growth(8 * len(self.schema) * self.n_rows, path.stat().st_size, "its rows")
+        # At a mere byte a cell, since real columns that are nearly all null pack very well.
+        check_growth(len(self.schema) * self.n_rows, path.stat().st_size, "its rows")
         distinct_names(self.schema.names)
         self.metadata = self.schema.metadata or {}
         lines = self.metadata.get(YAML_KEY.encode(), b"").decode().splitlines()

@@ -1,5 +1,6 @@
 """Catalogues too large for memory: read in runs of rows, and written back with new columns."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -162,7 +163,7 @@ def _fill(
     if format == catalogue.format and source.can_copy_rows:
         layout = _merged(sample[:0], first[:0], drop)
         return source.copy_rows(layout, plain_table(first), map(plain_table, parts), file)
-    # These formats fix each column's type before the first row, and only a binary table states it.
+    # These formats fix each column's type before they write its first row.
     must_know = format in ("fits", "parquet", "votable") and not source.states_types
     types, gaps = _look_ahead(catalogue, sample, size) if must_know else ({}, set())
 
@@ -188,7 +189,8 @@ def _merged(old: Catalogue, new: Table, drop: Collection[str]) -> Catalogue:
         else:
             old.add_column(new[name], name=name, copy=False)
     old.remove_columns([name for name in drop if name in old.columns and name not in new.columns])
-    kept = {key: value for key, value in old.meta.items() if not str(key).startswith("RG_")}
+    # An earlier run's provenance goes, but not that of the query which the galaxies came from.
+    kept = {key: value for key, value in old.meta.items() if not re.match("RG_(?!Q)", str(key))}
     old.meta = {**kept, **new.meta}
     return plain_table(old)
 
@@ -207,9 +209,8 @@ def _look_ahead(
         for name, column in chunk.columns.items():
             values = np.asarray(column)
             if is_text(column):
-                lengths = np.strings.str_len(
-                    values.astype("T") if values.dtype == object else values
-                )
+                is_fixed = values.dtype != object
+                lengths = np.strings.str_len(values if is_fixed else values.astype("T"))
                 longest[name] = max(longest[name], int(lengths.max(initial=1)))
                 total[name] += int(lengths.sum())
             else:

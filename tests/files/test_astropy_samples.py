@@ -35,7 +35,7 @@ HINTS = {
 }
 # Files that astropy reads and we refuse on purpose: what we say, which is also why.
 REFUSED = {
-    r"ascii/cds/(multi/.*|null/table1.dat)|ascii/vizier/table5.*": r"has \d+ lines where its ReadMe counts",
+    r"ascii/(cds/multi/.*|cds/null/table1.dat|vizier/table5.*)": "lines where its ReadMe counts",
     r"ascii/html.*": "a web page",  # which is nearly always a failed download
     r"ascii/ipac.dat(.bz2|.xz)?": "line 12 has text under a bar",  # astropy drops those digits
     r"ascii/simple_csv_missing.csv": "line 2 has 1 cells where the table has 3",

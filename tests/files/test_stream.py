@@ -20,7 +20,7 @@ def saved(tmp_path):
         table = Table({"z": np.linspace(0, 1, rows), "name": [f"G{n**3}" for n in range(rows)]})
         table["n"] = MaskedColumn(np.arange(rows), mask=np.arange(rows) == 45, unit="km/s")
         table["p_cl"], table["stale"] = np.zeros((2, rows), np.float32)
-        table.meta = {"SURVEY": "mock", "RG_OLD": "stale"}
+        table.meta = {"SURVEY": "mock", "RG_OLD": "stale", "RG_QSERV": "an archive"}
         roger.write(table, tmp_path / f"in.{suffix}")
         return tmp_path / f"in.{suffix}"
 

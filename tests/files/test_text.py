@@ -268,3 +268,10 @@ def test_our_lines_are_those_that_astropy_writes(tmp_path):
         table.write(theirs := tmp_path / f"theirs.{suffix}")
         roger.write(table, ours := tmp_path / f"ours.{suffix}")
         assert ours.read_text() == theirs.read_text()
+
+
+def test_the_first_row_below_a_commented_header_is_never_a_title(read_text):
+    rows = "B,1.5,2.5\nC,1.5,2.5\n"
+    assert read_text(f"# id,ra,dec\nA,1.5,2.5,\n{rows}")["id"].tolist() == ["A", "B", "C"]
+    with pytest.raises(ValueError, match="line 2 has 2 cells"):
+        read_text(f"# id,ra,dec\nA,1.5\n{rows}")

@@ -42,14 +42,12 @@ def scan(path: Path) -> list[Hdu]:
     hdus: list[Hdu] = []
     with warnings.catch_warnings(action="ignore"), open_bytes(path) as file:
         while first_word := file.read(8):
-            has_table = any(hdu.table_name is not None for hdu in hdus[::-1])
-            if not b"XTENSION".startswith(first_word) and (
-                has_table or not first_word.strip(b"\0")
-            ):
+            is_other = hdus and not b"XTENSION".startswith(first_word)
+            if is_other and (not any(first_word) or any(h.table_name is not None for h in hdus)):
                 break  # padding, or the "special records" that may follow the last HDU
             start = file.seek(hdus[-1].stop if hdus else 0)
             try:
-                header = fits.Header(map(_mended, fits.Header.fromfile(file).cards))
+                header = _next_header(file)
                 data, size = file.tell(), _data_size(header)
                 hdus.append(Hdu(header, start, data, data + size, data + size + -size % 2880))
             except (OSError, ValueError, KeyError, TypeError, fits.VerifyError) as error:
@@ -62,6 +60,15 @@ def scan(path: Path) -> list[Hdu]:
     return hdus
 
 
+def _next_header(file: BinaryIO) -> fits.Header:
+    """The header that starts here, without the slips that real ones have, such as a tab."""
+    start = file.tell()
+    fits.Header.fromfile(file)  # which finds its end
+    text = b"".join(pieces(file, start, file.tell()))
+    text = re.sub(rb"[^ -~]", b"?", re.sub(rb"[\0\t-\r]", b" ", text))
+    return fits.Header(map(_mended, fits.Header.fromstring(text).cards))
+
+
 def _data_size(header: fits.Header) -> int:
     if header["NAXIS"] and header.get("GROUPS"):  # of radio data, whose first axis is a dummy
         header = header.copy()
@@ -70,14 +77,14 @@ def _data_size(header: fits.Header) -> int:
 
 
 def _mended(card: fits.Card) -> fits.Card:
-    """The card, without the slips that real ones have, such as an unquoted string."""
+    """The card with an unquoted string or the like put right, or else as a comment."""
     if _VITAL.fullmatch(card.keyword):
         _ = card.value  # which raises if it is unreadable: a guess would change the cells
     try:
         card.verify("silentfix")
         return card
     except (fits.VerifyError, ValueError):
-        return fits.Card("COMMENT", f"{card.keyword!a} was unreadable")
+        return fits.Card("COMMENT", card.image[:72].rstrip())
 
 
 def failed_checksums(path: Path, hdus: list[Hdu]) -> list[int]:
@@ -89,14 +96,10 @@ def failed_checksums(path: Path, hdus: list[Hdu]) -> list[int]:
             is_sealed = bool(str(hdu.header.get("CHECKSUM") or "").strip("0 "))
             if not (stated.isdigit() or is_sealed):
                 continue
-            whole, data = (
-                Checksum(pieces(file, hdu.start, hdu.data)),
-                Checksum(pieces(file, hdu.data, hdu.stop)),
-            )
-            whole.add(data.value.to_bytes(4))
-            if (stated.isdigit() and int(stated) != data.value) or (
-                is_sealed and whole.value != ALL_ONES
-            ):
+            data_sum = Checksum(pieces(file, hdu.data, hdu.stop)).value
+            whole_sum = Checksum([*pieces(file, hdu.start, hdu.data), data_sum.to_bytes(4)]).value
+            data_fail = stated.isdigit() and int(stated) != data_sum
+            if data_fail or (is_sealed and whole_sum != ALL_ONES):
                 failed.append(number)
     return failed
 

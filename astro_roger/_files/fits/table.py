@@ -84,7 +84,7 @@ class Source:
             self.meta[BAD_CHECKSUM_KEY] = f"HDU {failed[0]} of {path.name!a} failed its checksum"
         self.has_mixins = bool(self.notes.get("meta", {}).get(MIXINS_KEY))
         self.can_copy_rows = not (self.is_ascii or self.has_mixins)
-        self.states_types = not self.is_ascii
+        self.states_types = not (self.is_ascii or any(each.pointer for each in storages.values()))
 
     def _row_type(self, storages: Mapping[str, Storage], size: int) -> np.dtype[np.void]:
         if self.is_ascii:

@@ -223,9 +223,15 @@ def _no_plain_header(
     rows: dict[int, list[str]], width: int, separator: str, remarks: list[_Line]
 ) -> tuple[Layout, int]:
     """The layout from a header that is commented out, or with no names."""
-    first = next(number for number, cells in rows.items() if len(cells) == width)
+    first = next(
+        number for number, cells in rows.items() if len(cells) >= width and not any(cells[width:])
+    )
     layout = Layout(separator, [""] * width, last_header_line=first - 1)
     above = {line.number: line.text.strip().lstrip("#") for line in remarks if line.number < first}
+    # Below a commented header, a line of another length is a bad row and not a title.
+    for number, cells in rows.items():
+        if min(above, default=first) < number < first and any(map(_is_number, cells)):
+            raise ragged(number, len(cells), width)
     if _numbered_names(list(above.values()), layout):
         return layout, first
     split = {number: _names_in(text, separator) for number, text in above.items()}
@@ -297,9 +303,8 @@ def _numbered_names(remarks: list[str], layout: Layout) -> bool:
         return True
     # SExtractor, whose names are capitals, lists only the first column of a vector.
     in_order = numbers[:1] == [1] and numbers == sorted(set(numbers)) and numbers[-1] <= width
-    if not (
-        in_order and all(re.fullmatch(r"[A-Z][-\w]*", m[2]) and m[2][:3].isupper() for m in found)
-    ):
+    in_capitals = all(re.fullmatch(r"[A-Z][-\w]*", m[2]) and m[2][:3].isupper() for m in found)
+    if not (in_order and in_capitals):
         return False
     from astropy.io import ascii
 

@@ -112,8 +112,8 @@ def _tidied(body: str, separator: str, width: int, first_line: int) -> str:
         spaces = "" if separator == " " else " *+"
         pieces = re.split(rf'(?m)(^[ \t]*+#.*|(?<![^\n{mark}]){spaces}{_QUOTED}"?)', body)
     # "#12,..." is a row that was commented out if the others start with numbers, else a name.
-    first = re.search(rf'(?m)^ *"?([^#"\s{mark}][^"\n{mark}]*)', body)
-    hash_is_remark = bool(first and re.fullmatch(r"[-+\d.,: eE]+", first[1]))
+    first = re.search(rf"(?m)^ *+([^#\s{mark}][^\n{mark}]*)", body)
+    hash_is_remark = bool(first and re.fullmatch(r'("?)[-+\d.,: eE]+\1', first[1]))
     for place in range(1, len(pieces), 2):
         piece = pieces[place].lstrip()
         if piece[0] == "#":

@@ -57,12 +57,12 @@ def _declare_numbers(field: Element, column: Column) -> None:
         datatype = "bit"
     axes = [*map(str, flat.shape[:0:-1]), *(["*"] if is_varying else [])]
     set_attributes(field, datatype=datatype, arraysize="x".join(axes) or None)
-    null = _null_of(field) if datatype == was else None
+    null = _null_of(field) if datatype == was and values.dtype.kind in "iuf" else None
     if null and (values[~mask] == (int(null, 0) if "x" in null else float(null))).any():
         null = None
     if not null and values.dtype.kind in "iu" and isinstance(flat, MaskedColumn):
         null = str(unused_integer(flat.astype(NUMPY_TYPES[datatype]), "VOTable"))
-    if null != _null_of(field) or (null and tagged(field, "VALUES")[0].get("ref")):
+    if null != _null_of(field) or any(each.get("ref") for each in tagged(field, "VALUES")):
         holder = (tagged(field, "VALUES") or [add(field, "VALUES", "LINK")])[0]
         set_attributes(holder, null=null, ref=None)
 
