@@ -16,7 +16,7 @@ def with_mixins(table: Table, recipes: Mapping[str, Any]) -> list[Column]:
     """The table's columns, with each object that astropy's ``recipes`` describe for its parts."""
     columns = dict(table.columns)
     for name, recipe in recipes.items():
-        parts = [table[part] for part in _part_names(recipe)]
+        parts = [columns[part] for part in _part_names(recipe)]
         for part in parts[1:]:
             del columns[part.name]
         columns[parts[0].name] = _rebuilt(name, recipe, parts)

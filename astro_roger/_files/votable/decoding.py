@@ -87,6 +87,8 @@ def _prepare(root: Element, table: Element, rows: str, is_binary: bool) -> dict[
         elif has_odd_integers and datatype in ("short", "int", "long") and size == "1":
             as_text[name] = NUMPY_TYPES[datatype]
             set_attributes(field, datatype="char", arraysize="*")
+        elif size == "0" and not is_binary:  # which astropy cannot hold
+            field.set("arraysize", "*")
         elif size == "1":  # an old way to say that a cell holds one number
             set_attributes(field, arraysize=None)
     if is_binary and not any(_count(each.get("arraysize", "1")) for each in tagged(table, "FIELD")):
