@@ -15,7 +15,8 @@ from .columns import MIXINS_KEY, column_of
 def with_mixins(table: Table, recipes: Mapping[str, Any]) -> list[Column]:
     """The table's columns, with each object that astropy's ``recipes`` describe for its parts."""
     columns = dict(table.columns)
-    for name, recipe in recipes.items():
+    # A part such as pair.x may itself have parts, and is then built before pair.
+    for name, recipe in sorted(recipes.items(), reverse=True):
         parts = [columns[part] for part in _part_names(recipe)]
         for part in parts[1:]:
             del columns[part.name]

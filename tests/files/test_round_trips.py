@@ -116,9 +116,9 @@ def test_mixins_and_data_frames(suffix, again, values):
     table = QTable({"coord": SkyCoord([1, 2], [3, 4], unit="deg", frame="fk4")})
     table["when"] = Time([2459000.123456789, 2459001.5], format="jd")
     table["r"] = Masked([1.5, 2.5] * u.Mpc, mask=[False, True])
-    table["pair"] = np.array([(1, 0.5), (2, 1.5)], "i4,f8")
+    table["pair"] = np.ma.array([(1, 0.5), (2, 1.5)], "i4,f8", mask=[(0, 1), (0, 0)])
     back = again(table, suffix)
-    assert back["pair"].tolist() == [(1, 0.5), (2, 1.5)]
+    assert back["pair"].tolist() == [(1, None), (2, 1.5)]
     assert back["coord"].frame.name == "fk4"
     assert all((back["coord"] == table["coord"]) & (back["when"] == table["when"]))
     assert (back["r"].tolist(), back["r"].unit) == ([1.5, None], u.Mpc)
