@@ -10,6 +10,7 @@ from .annotations import BAD_CHECKSUM_KEY
 from .catalogue import Catalogue
 from .compression import open_bytes, unpacked_name
 from .formats import FilePath, binary_format, explained, format_named, module_for
+from .text import sidecar_of
 
 _BINARY = ("fits", "parquet", "hdf5", "votable", "xlsx")
 
@@ -100,7 +101,8 @@ def _read_text(
         table = cds.read(text, unpacked_name(file), described, required=bool(format or readme))
         if table is not None:
             return table
-    format = format or declared.format_of(text)
+    if not (format or sidecar_of(file).is_file()):
+        format = declared.format_of(text)
     if format in declared.READERS:
         return declared.read(text, format)
     return delimited.read(text, file)

@@ -57,7 +57,7 @@ def test_what_mrt_cannot_hold(column, tmp_path):
 
 TABULAR = r"""\begin{table*} % from the paper
 \begin{tabular}{lrr} \hline\hline
-Name & Dec & sigma \\
+Name & Dec & sigma \\% in two rows
      & (deg) & (km/s) \\ \hline
 A\&B & $-$12.5 & \ldots \\[2pt]
 K2 & $+2.0$ & \phn800 \\ \hline

@@ -30,10 +30,11 @@ def recognises(text: str) -> bool:
 
 
 def read(text: str) -> Catalogue:
+    # The \\ that ends a row loses any [2pt], and must not be taken to escape what follows it.
+    text = re.sub(r"(\\\\)(\[[^\]\n]*\])?", r"\1 ", text)
     for stand_in, character in _STAND_INS.items():
         text = text.replace(_ESCAPES[character], stand_in)
     text = re.sub(rf"%.*|{_RULES}", "", text)
-    text = re.sub(r"\\\\\[[^\]\n]*\]", r"\\\\", text)  # extra space below a row
     is_deluxe = "\\startdata" in text
     opening, closing = ("\\startdata", "\\enddata") if is_deluxe else ("\\begin{tab", "\\end{tab")
     if len(re.findall(re.escape(opening) + ("" if is_deluxe else "ular"), text)) > 1:
