@@ -116,9 +116,9 @@ def test_mixins_and_data_frames(suffix, again, values):
     table = QTable({"coord": SkyCoord([1, 2], [3, 4], unit="deg", frame="fk4")})
     table["when"] = Time([2459000.123456789, 2459001.5], format="jd")
     table["r"] = Masked([1.5, 2.5] * u.Mpc, mask=[False, True])
-    table["pair"] = np.array([(1, 0.5), (2, 1.5)], "i4,f8")
+    table["pair"] = np.ma.array([(1, 0.5), (2, 1.5)], "i4,f8", mask=[(0, 1), (0, 0)])
     back = again(table, suffix)
-    assert back["pair"].tolist() == [(1, 0.5), (2, 1.5)]
+    assert back["pair"].tolist() == [(1, None), (2, 1.5)]
     assert back["coord"].frame.name == "fk4"
     assert all((back["coord"] == table["coord"]) & (back["when"] == table["when"]))
     assert (back["r"].tolist(), back["r"].unit) == ([1.5, None], u.Mpc)
@@ -206,11 +206,11 @@ def test_what_a_format_cannot_hold_leaves_the_old_file(suffix, column, tmp_path)
 
 def test_names_that_cannot_or_may_not_be_written(tmp_path):
     table = Table({"x": [1]})
-    for name, message in ("t.xlsx", "names no format"), ("t.parquet.gz", "gzipped"):
+    for name, message in ("t.xlsx", "names no format"), ("t.parquet.gz", "compressed"):
         with pytest.raises(ValueError, match=message):
             roger.write(table, tmp_path / name)
     with pytest.raises(ValueError, match="only read"):
-        roger.write(table, tmp_path / "t.txt", format="mrt")
+        roger.write(table, tmp_path / "t.txt", format="cds")
     roger.write(table, tmp_path / "t", format="fits")
     with pytest.raises(FileExistsError, match="--overwrite"):
         roger.write(table, tmp_path / "t", format="fits")
@@ -221,11 +221,11 @@ def test_names_that_cannot_or_may_not_be_written(tmp_path):
 
 
 def test_a_full_disk_leaves_the_old_file(survey_fits, monkeypatch):
-    def fail(plain, target):
+    def fail(plain, target, suffix):
         target.write_text("half")
         raise OSError(errno.ENOSPC, "full")
 
-    monkeypatch.setattr(writing, "_compress", fail)
+    monkeypatch.setattr(writing, "compress", fail)
     path = survey_fits.rename(survey_fits.with_suffix(".fits.gz"))
     before = path.read_bytes()
     with pytest.raises(OSError, match="No space left"):

@@ -1,10 +1,12 @@
+import bz2
 import csv
 import gzip
+import lzma
 
 import numpy as np
 import pytest
 from astropy import units as u
-from astropy.table import Table
+from astropy.table import MaskedColumn, Table
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -130,7 +132,7 @@ def test_quoted_cells_may_hold_anything(read_text):
         (CLEAN.replace("1,150.25,", "1,"), "line 2 has 3 cells"),
         ("# remark\n" + WORDS.replace(" NA", ""), "line 4 has 3 cells"),
         ("id,ra,dec,z\n1,150.25,-2.5\n", "line 2 has 3 cells"),
-        ("1,150.25,-2.5\n" + CLEAN.partition("\n")[2], "line 2 has 4 cells where the table has 3"),
+        ("1,150.25,-2.5\n" + CLEAN.partition("\n")[2], "line 1 has 3 cells where the table has 4"),
         (CLEAN + CLEAN.partition("\n")[2] * 100 + "4,15", "line 305 has 2 cells"),
         (CLEAN.replace("0.051", '"0.051'), "line 2 opens a quote"),
         (CLEAN.replace("\n1", '\n"1'), "line 2 opens a quote"),
@@ -139,7 +141,8 @@ def test_quoted_cells_may_hold_anything(read_text):
         ("", "empty"),
         ("\n \n", "no table"),
         ("<!DOCTYPE html><html>Not found</html>", "web page"),
-        ("PK\x03\x04", "spreadsheet"),
+        ("PK\x03\x04", "damaged or cut off"),
+        (b"\xd0\xcf\x11\xe0", "old or encrypted Excel"),
         (gzip.compress(CLEAN.encode())[:-12], "cut off"),
     ],
 )
@@ -223,3 +226,52 @@ def test_a_header_may_name_most_columns_by_number(tmp_path):
     (path := tmp_path / "t.csv").write_text("ra,dec,3.6,4.5,24\n" + "10.5,2.5,1,2,3\n" * 2)
     table = roger.read(path)
     assert (table.colnames, len(table)) == (["ra", "dec", "3.6", "4.5", "24"], 2)
+
+
+@pytest.mark.parametrize("gap", ["--", "---", "-", "NA"])
+@pytest.mark.parametrize("separator", [",", ";", "\t", " "])
+def test_a_first_row_of_gaps_is_a_row(gap, separator, read_text):
+    table = read_text(f"ra,dec,z\n{gap},{gap},{gap}\n1.5,2.5,0.1\n".replace(",", separator))
+    assert table["ra"].tolist() == [None, 1.5]
+
+
+@pytest.mark.parametrize(
+    "remarks",
+    ["# RA and DEC\n", "# 1 our own\n# 2 older\n", "# dec double deg\n", "# a b c\n" + "# x\n" * 9],
+)
+def test_a_remark_is_not_the_header(remarks, read_text):
+    assert read_text(remarks + "1.5 2.5 1\n").colnames == ["col1", "col2", "col3"]
+
+
+def test_a_commented_header_of_the_wrong_length_is_not_passed_over_in_silence(read_text):
+    with pytest.warns(roger.RogerWarning, match="Line 1 seems to name 4 columns"):
+        assert len(read_text("# RA DEC spec z\n1.5 2.5 0.1\n").columns) == 3
+
+
+def test_a_header_that_is_a_name_short_is_not_shifted(read_text):
+    with pytest.raises(ValueError, match="line 1 has 3 cells"):
+        read_text("id ra dec\n1 1.5 2.5 0.1\n2 1.5 2.5 0.1\n")
+
+
+@pytest.mark.parametrize(("suffix", "library"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
+@pytest.mark.parametrize("format", ["csv", "fits", "vot"])
+def test_compressed_files(format, suffix, library, read_text, values, tmp_path):
+    roger.write(read_text(CLEAN), path := tmp_path / f"t.{format}.{suffix}")
+    assert values(roger.read(path)) == EXPECTED
+    assert values(read_text(library.decompress(path.read_bytes()))) == EXPECTED
+
+
+def test_our_lines_are_those_that_astropy_writes(tmp_path):
+    table = Table({"name": ['a, "b"', "c d", "e"], "x": [0.1234567890123456, -150.0, 1e-30]})
+    table["n"] = MaskedColumn([1237652943176138868, 2, 3], mask=[False, True, False])
+    for suffix in "csv", "ecsv":
+        table.write(theirs := tmp_path / f"theirs.{suffix}")
+        roger.write(table, ours := tmp_path / f"ours.{suffix}")
+        assert ours.read_text() == theirs.read_text()
+
+
+def test_the_first_row_below_a_commented_header_is_never_a_title(read_text):
+    rows = "B,1.5,2.5\nC,1.5,2.5\n"
+    assert read_text(f"# id,ra,dec\nA,1.5,2.5,\n{rows}")["id"].tolist() == ["A", "B", "C"]
+    with pytest.raises(ValueError, match="line 2 has 2 cells"):
+        read_text(f"# id,ra,dec\nA,1.5\n{rows}")

@@ -4,83 +4,104 @@ import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import prod
+from pathlib import Path
 from typing import BinaryIO
 
-from astropy.io.fits import Card, Header, PrimaryHDU, VerifyError
+from astropy.io import fits
 
-from .checksum import Checksum, sealed
+from ..compression import open_bytes
+from .checksum import ALL_ONES, Checksum, sealed
 
-BLOCK = 2880
-_END_CARD = re.compile(rb"(?s)(.{80})*?END {5}")
+_VITAL = re.compile(
+    r"SIMPLE|XTENSION|BITPIX|NAXIS\d*|[PG]COUNT|T(TYPE|FORM|UNIT|NULL|SCAL|ZERO|DIM|BCOL)\d+"
+)
 
 
 @dataclass(frozen=True)
 class Hdu:
-    """A header, and where in the file it starts and its data start."""
+    """A header, and where in the file it starts, its data start and end, and its padding ends."""
 
-    header: Header
+    header: fits.Header
     start: int
     data: int
-
-    @property
-    def size(self) -> int:
-        header = self.header
-        axes = [header[f"NAXIS{n + 1}"] for n in range(header["NAXIS"])]
-        if header.get("GROUPS") is True:
-            axes = axes[1:]
-        count = header.get("GCOUNT", 1) * (header.get("PCOUNT", 0) + prod(axes)) if axes else 0
-        if min([count, *axes]) < 0:
-            raise ValueError("a header is damaged: it gives a negative size")
-        return int(abs(header["BITPIX"]) // 8 * count)
-
-    @property
-    def stop(self) -> int:
-        return self.data + self.size + -self.size % BLOCK
+    data_end: int
+    stop: int
 
     @property
     def table_name(self) -> str | None:
-        """EXTNAME or '' if this is a table, and otherwise None."""
+        """Its name if it is a table, and otherwise None."""
         kind = self.header.get("XTENSION")
-        if kind not in ("BINTABLE", "A3DTABLE", "TABLE") or self.header.get("ZIMAGE"):
+        is_table = self.start and kind in ("BINTABLE", "A3DTABLE", "TABLE")
+        if not is_table or self.header.get("ZIMAGE"):
             return None
         return str(self.header.get("EXTNAME", "")) if self.header["TFIELDS"] else None
 
 
-def scan(file: BinaryIO) -> list[Hdu]:
-    """Every HDU of a file, which must be whole."""
+def scan(path: Path) -> list[Hdu]:
+    """Every HDU of a file, which must be whole. `fits.open` would only warn of one that is not."""
     hdus: list[Hdu] = []
-    start = 0
-    while (text := file.read(BLOCK)) and (not hdus or b"XTENSION".startswith(text[:8])):
-        blocks = [text]
-        while len(blocks[-1]) == BLOCK and not _END_CARD.match(blocks[-1]):
-            blocks.append(file.read(BLOCK))
-        if len(blocks[-1]) < BLOCK:
-            raise ValueError(f"it is cut off in the header of HDU {len(hdus)}")
-        hdu = Hdu(_parsed(b"".join(blocks)), start, start + BLOCK * len(blocks))
-        file.seek(hdu.data + hdu.size - bool(hdu.size))
-        if hdu.size and not file.read(1):
-            raise ValueError(f"it is cut off in the data of HDU {len(hdus)}")
-        hdus.append(hdu)
-        file.seek(start := hdu.stop)
+    with warnings.catch_warnings(action="ignore"), open_bytes(path) as file:
+        while first_word := file.read(8):
+            is_other = hdus and not b"XTENSION".startswith(first_word)
+            if is_other and (not any(first_word) or any(h.table_name is not None for h in hdus)):
+                break  # padding, or the "special records" that may follow the last HDU
+            start = file.seek(hdus[-1].stop if hdus else 0)
+            try:
+                header = _next_header(file)
+                data, size = file.tell(), _data_size(header)
+                hdus.append(Hdu(header, start, data, data + size, data + size + -size % 2880))
+            except (OSError, ValueError, KeyError, TypeError, fits.VerifyError) as error:
+                reason = f"the header of HDU {len(hdus)} is damaged or cut off ({error})"
+                raise ValueError(reason) from None
+            file.seek(data + max(size, 0) - 1)
+            if size < 0 or not file.read(1):
+                raise ValueError(f"it is cut off in the data of HDU {len(hdus) - 1}")
+            file.seek(hdus[-1].stop)
     return hdus
 
 
-def _parsed(blocks: bytes) -> Header:
-    """A header, with the slips that real ones have (an unquoted string, an accent) mended."""
-    with warnings.catch_warnings(action="ignore"):
-        header = Header.fromstring(
-            re.sub(rb"[^ -~]", b"?", re.sub(rb"[\0\s]", b" ", blocks)).decode()
-        )
-        return Header([_mended(card) for card in header.cards])
+def _next_header(file: BinaryIO) -> fits.Header:
+    """The header that starts here, without the slips that real ones have, such as a tab."""
+    start = file.tell()
+    fits.Header.fromfile(file)  # which finds its end
+    text = b"".join(pieces(file, start, file.tell()))
+    text = re.sub(rb"[^ -~]", b"?", re.sub(rb"[\0\t-\r]", b" ", text))
+    return fits.Header(map(_mended, fits.Header.fromstring(text).cards))
 
 
-def _mended(card: Card) -> Card:
+def _data_size(header: fits.Header) -> int:
+    if header["NAXIS"] and header.get("GROUPS"):  # of radio data, whose first axis is a dummy
+        header = header.copy()
+        header["NAXIS1"] = 1
+    return int(header.data_size)
+
+
+def _mended(card: fits.Card) -> fits.Card:
+    """The card with an unquoted string or the like put right, or else as a comment."""
+    if _VITAL.fullmatch(card.keyword):
+        _ = card.value  # which raises if it is unreadable: a guess would change the cells
     try:
         card.verify("silentfix")
-        return Card.fromstring(card.image)
-    except (VerifyError, ValueError):
-        return Card("COMMENT", card._image[:72].rstrip())
+        return card
+    except (fits.VerifyError, ValueError):
+        return fits.Card("COMMENT", card.image[:72].rstrip())
+
+
+def failed_checksums(path: Path, hdus: list[Hdu]) -> list[int]:
+    """The HDUs whose sums are wrong. astropy would hold each in memory to tell."""
+    failed = []
+    with open_bytes(path) as file:
+        for number, hdu in enumerate(hdus):
+            stated = str(hdu.header.get("DATASUM") or "").strip()
+            is_sealed = bool(str(hdu.header.get("CHECKSUM") or "").strip("0 "))
+            if not (stated.isdigit() or is_sealed):
+                continue
+            data_sum = Checksum(pieces(file, hdu.data, hdu.stop)).value
+            whole_sum = Checksum([*pieces(file, hdu.start, hdu.data), data_sum.to_bytes(4)]).value
+            data_fail = stated.isdigit() and int(stated) != data_sum
+            if data_fail or (is_sealed and whole_sum != ALL_ONES):
+                failed.append(number)
+    return failed
 
 
 def pieces(file: BinaryIO, start: int, stop: int | None = None) -> Iterator[bytes]:
@@ -90,22 +111,17 @@ def pieces(file: BinaryIO, start: int, stop: int | None = None) -> Iterator[byte
         yield piece
 
 
-def write_leading_hdus(source: BinaryIO | None, stop: int, primary: Header, out: BinaryIO) -> None:
+def write_leading_hdus(source: BinaryIO, stop: int, primary: Hdu | None, out: BinaryIO) -> None:
     """Copy what comes before the table, or start a new file."""
-    if source is None:
-        out.write(sealed(PrimaryHDU().header, 0))
-        return
-    start = 0
-    if primary.get("VOTMETA") is True:
+    if primary is None:
+        out.write(sealed(fits.PrimaryHDU().header, 0))
+    elif primary.header.get("VOTMETA") is True:
         # TOPCAT's "FITS-plus" describes the columns here a second time, and refuses the file if
         # the two disagree. The description stays, but no longer claims to be current.
-        source.seek(0)
-        text = source.read(BLOCK)
-        while not _END_CARD.match(text):
-            text += source.read(BLOCK)
-        start, header, checksum = len(text), primary.copy(), Checksum()
-        for piece in pieces(source, start, Hdu(primary, 0, start).stop):
-            checksum.add(piece)
+        header = primary.header.copy()
         header["VOTMETA"] = False
-        out.write(sealed(header, checksum.value))
-    out.writelines(pieces(source, start, stop))
+        header.remove("CHECKSUM", ignore_missing=True)
+        out.write(header.tostring().encode())
+        out.writelines(pieces(source, primary.data, stop))
+    else:
+        out.writelines(pieces(source, 0, stop))
