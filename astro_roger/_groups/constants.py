@@ -65,8 +65,8 @@ BROAD_PRIOR = (450.0, 0.8)
 #: The scatter in ln sigma at a given mass: that of the cones, beyond their sampling noise.
 SIGMA_SCATTER = 0.14
 #: The error in ln sigma that no number of galaxies removes. With it, the errors cover the truth in
-#: 68% of the labelled groups that have 400 galaxies.
-SIGMA_ERROR_FLOOR = 0.05
+#: about two thirds of the cones' clusters, and of the labelled groups that have 400 galaxies.
+SIGMA_ERROR_FLOOR = 0.035
 #: Two honest sigmas of one cluster differ by this much in ln, with their apertures and estimators.
 #: It is the training galaxies' gap between sigma on the sky and in space.
 GIVEN_SIGMA_ERROR = 0.08
