@@ -1,4 +1,4 @@
-"""Print the accuracy tables of docs/groups.rst. Needs the ``published`` extra."""
+"""Print the accuracy tables of docs/group_model.rst. Needs the ``published`` extra."""
 
 import sys
 import warnings
@@ -72,11 +72,12 @@ def sigma_table(rows):
         ratio = (found["sigma"] / groups["sigma"]).data
         covered = (abs(found["sigma"] - groups["sigma"]) < found["sigma_err"])[np.isfinite(ratio)]
         low, median, high = np.nanpercentile(ratio, [16, 50, 84])
-        members = f"{np.median(found['n_members']):.0f}"
-        lines.append(
-            (name, members, f"{median:.3f}", f"{low:.2f} to {high:.2f}", f"{covered.mean():.0%}")
-        )
-    return Table(rows=lines, names=["Case", "Members", "Median ratio", "68% range", "Covered"])
+        flagged = found["group_flags"] & roger.GroupFlag.NOT_ISOLATED.value > 0
+        members, spread = f"{np.median(found['n_members']):.0f}", f"{low:.2f} to {high:.2f}"
+        shares = (f"{which.mean():.0%}" for which in (covered, np.isnan(ratio), flagged))
+        lines.append((name, members, f"{median:.3f}", spread, *shares))
+    names = ["Case", "Members", "Median ratio", "68% range", "Covered", "No sigma", "Flagged"]
+    return Table(rows=lines, names=names)
 
 
 def calibration_table(rows):

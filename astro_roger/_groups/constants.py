@@ -64,9 +64,6 @@ SIGMA_RANGE_KMS = (40.0, 2600.0)
 BROAD_PRIOR = (450.0, 0.8)
 #: The scatter in ln sigma at a given mass: that of the cones, beyond their sampling noise.
 SIGMA_SCATTER = 0.14
-#: The error in ln sigma that no number of galaxies removes. With it, the errors cover the truth in
-#: about two thirds of the cones' clusters, and of the labelled groups that have 400 galaxies.
-SIGMA_ERROR_FLOOR = 0.035
 #: Two honest sigmas of one cluster differ by this much in ln, with their apertures and estimators.
 #: It is the training galaxies' gap between sigma on the sky and in space.
 GIVEN_SIGMA_ERROR = 0.08

@@ -27,6 +27,8 @@ class Profile:
     taper: float = 1.8
     #: The true mass over what the relation gives for sigma.
     mass_factor: float = 1.0
+    #: The error in ln sigma that no number of galaxies removes.
+    error_floor: float = 0.05
 
     def width(self, x: Floats) -> Floats:
         warmth = 1 / (1 + (x / _COOLING_RADIUS) ** 2)
@@ -58,15 +60,19 @@ class Profile:
 
 
 # Simulations differ, so a catalogue's profile is found between these two. Each has the shape of
-# one simulation's stacked hosts, and the widths for which the fit gives back their sigma.
+# one simulation's stacked hosts; the widths for which the fit gives back their sigma; and the floor
+# for which the errors cover it two times in three.
 #: The galaxies that the models were trained on.
 CORED = Profile(core=1.5, slope=4.0, inner_width=1.15, outer_width=0.8)
 #: The cones, where the relation makes hosts about a sixth too light.
-CUSPED = Profile(core=0.1, slope=2.2, inner_width=0.96, outer_width=0.88, mass_factor=1.12)
+CUSPED = Profile(
+    core=0.1, slope=2.2, inner_width=0.96, outer_width=0.88, mass_factor=1.12, error_floor=0.03
+)
 #: All the training galaxies in a window, interlopers too. It is what an edge cuts into.
 WHOLE_WINDOW = Profile(core=0.8, slope=2.0, inner_width=1.15, outer_width=1.15, taper=np.inf)
 #: The two are told apart by the share of the galaxies inside R200 that is inside this radius.
 CORE = 0.25
+# That share in each simulation, as the first round of the fit sees it.
 _CORE_SHARES = (0.14, 0.29)
 # The prior leans to the galaxies that the models were trained on.
 _CUSPINESS_SCATTER = 0.7

@@ -37,9 +37,7 @@ def adopt(measured: Measurement, groups: Groups, rough_z: Bools, sigma_from: str
 
     mass = groups.relation.mass(np.exp(found.size) * scale, groups.hubble) * measured.mass_factor
     mass[np.isnan(sigma)] = np.nan
-    mass_error = (
-        mass * np.hypot(found.size_error, constants.SIGMA_ERROR_FLOOR) / groups.relation.slope
-    )
+    mass_error = mass * np.hypot(found.size_error, measured.error_floor) / groups.relation.slope
     source = "galaxies" if measured.learned or sigma_from in ("biweight", "mass") else "sigma"
     groups.use_fitted_mass(mass, mass_error, source)
 
@@ -54,7 +52,7 @@ def _sigma(measured: Measurement, sigma_from: str) -> tuple[Floats, Floats]:
     if sigma_from == "biweight":
         error = _BIWEIGHT_SCATTER / np.sqrt(np.maximum(members.count - 1, 1))
         return members.biweight.copy(), error
-    return np.exp(found.ln_sigma), np.hypot(found.ln_sigma_error, constants.SIGMA_ERROR_FLOOR)
+    return np.exp(found.ln_sigma), np.hypot(found.ln_sigma_error, measured.error_floor)
 
 
 def _is_a_group(measured: Measurement) -> Bools:

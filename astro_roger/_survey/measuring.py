@@ -43,6 +43,7 @@ class Measurement:
     #: Whether the catalogue taught how mass goes with richness, or it follows from sigma alone.
     learned: bool
     mass_factor: float
+    error_floor: float
     #: What was learned from the catalogue, in words.
     summary: str
 
@@ -100,6 +101,7 @@ def measure(
         off_centre=fit.companions.off_centre,
         learned=fit.population is not None,
         mass_factor=fit.mass_factor,
+        error_floor=fit.profile.error_floor,
         summary=_summary(fit),
     )
 
