@@ -1,8 +1,11 @@
 """Skies that defeat a simple match: deep and narrow, very near, very many groups, and tiny."""
 
+import warnings
+
 import numpy as np
 import yardstick
 from astropy.table import Table
+from clustered_sky import clustered_sky
 from timing import Figure, best_time
 
 import astro_roger as roger
@@ -46,6 +49,12 @@ def figures(folder):
         n_groups=10**6, per_group=10, z_range=(0.1, 1.5), cosmology=yardstick.COSMOLOGY
     )
     yield timed("10^6 groups, 10^7 galaxies", galaxies["ra", "dec", "z"], groups, by_hand=False)
+
+    galaxies, groups = clustered_sky(10_000, z_range=(0.03, 0.1), side=100)
+    centres = groups["id", "ra", "dec", "z"]
+    with warnings.catch_warnings(action="ignore", category=roger.RogerWarning):
+        ours = best_time(lambda: roger.classify(galaxies, centres), 2)
+    yield Figure(f"A clustered survey, {len(galaxies):,} galaxies, {len(groups):,} centres", ours)
 
     galaxies, groups = yardstick.sky(1, 300)
     for sigma, given in (

@@ -19,6 +19,9 @@ def against_the_job_by_hand(label, galaxies, groups):
         ours = best_time(lambda given=given: classify(galaxies, given))
         theirs = best_time(lambda given=given: yardstick.by_hand(galaxies, given), 1)
         yield Figure(f"classify, {label}, sigma {sigma}", ours, "by hand", theirs)
+    # The job by hand needs a radius, so it is given more than we are.
+    ours = best_time(lambda: classify(galaxies, groups[CENTRE]))
+    yield Figure(f"classify, {label}, centres and redshifts only", ours, "by hand", theirs)
 
 
 def saved(folder, galaxies, groups):
@@ -44,9 +47,6 @@ def figures(folder):
     galaxies, groups = yardstick.sky(10_000, 100, seed=12)
     yield from against_the_job_by_hand("10^6 galaxies, 10^4 groups", galaxies, groups)
     for name, work in {
-        "classify, 10^6 galaxies, centres and redshifts only": lambda: classify(
-            galaxies, groups[CENTRE]
-        ),
         "phase_space, 10^6 galaxies": lambda: roger.phase_space(galaxies, groups),
         "measure_groups, 10^6 galaxies": lambda: roger.measure_groups(galaxies, groups[CENTRE]),
     }.items():

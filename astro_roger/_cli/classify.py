@@ -142,7 +142,10 @@ def _print_counts(classes: Counter[str], flags: Any, lightest: float) -> None:
     print(f"\nClassified {classes.total():,} of {flags.total:,} rows:")
     for name, meaning in CLASS_MEANINGS.items():
         print(f"{classes[name]:>12,}  {name:<4}{meaning}")
-    for title, causes in (("No class:", no_class), ("Flagged:", with_care)):
-        lines = [f"{n:>12,}  {cause}" for flag, cause in causes.items() if (n := flags.count(flag))]
+    for title, causes, count in (
+        ("No class:", no_class, flags.count),
+        ("Classified, but flagged:", with_care, flags.count_answered),
+    ):
+        lines = [f"{n:>12,}  {cause}" for flag, cause in causes.items() if (n := count(flag))]
         if lines:
             print(title, *lines, sep="\n")

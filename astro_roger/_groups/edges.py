@@ -78,13 +78,13 @@ class Edges:
         seen = self.seen_at(groups, x * r200[..., None]) * (high - low)
         return np.asarray((counts * seen).sum(axis=-1) / counts.sum(axis=-1))
 
-    def coverage(self, profile: Profile, mean: Floats, r200: Floats, sigma: Floats) -> Floats:
-        """The share that is seen of the galaxies in the window round each group's ``mean`` dV."""
-        coverage = np.where(np.isnan(mean + r200 + sigma), np.nan, 1.0)
-        cut = np.flatnonzero((coverage == 1) & self.cuts(np.arange(len(mean))))
-        low, high = np.clip((np.array([self.low, self.high]) - mean) / sigma, -WINDOW, WINDOW)
+    def coverage(self, profile: Profile, r200: Floats, sigma: Floats) -> Floats:
+        """The share that is seen of the galaxies in each group's window."""
+        low, high = np.clip(np.array([self.low, self.high]) / sigma, -WINDOW, WINDOW)
+        coverage = np.where(np.isnan(low + high + r200), np.nan, 1.0)
+        cut = np.flatnonzero((coverage == 1) & self.cuts(np.arange(len(r200))))
         reach = np.full(len(cut), WINDOW)
         seen = self.seen_share(profile, cut, r200[cut], reach, (low[cut], high[cut]))
-        no_border = replace(self, row=np.full(len(mean), -1))
+        no_border = replace(self, row=np.full(len(r200), -1))
         coverage[cut] = seen / no_border.seen_share(profile, cut, r200[cut], reach, (-reach, reach))
         return coverage

@@ -1,6 +1,6 @@
 """From the user's two tables to groups that are complete, and a way to read the galaxies."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
 from typing import Any
@@ -31,6 +31,7 @@ class Survey:
     ids: Column
     provenance: dict[str, str]
     measurement: Measurement | None = None
+    edges: Edges | None = None
     #: A census that has yet to be taken, since the galaxies are lazy and none is measured.
     pending: Census | None = None
 
@@ -127,7 +128,8 @@ def _note_edges(survey: Survey, edges: Edges) -> None:
     if measured:
         shift = C_KMS * (groups.z.value - measured.searched_z) / (1 + measured.searched_z)
     shift[groups.skipped] = np.nan
-    groups.coverage = edges.coverage(WHOLE_WINDOW, shift, groups.r200.value, groups.sigma.value)
+    survey.edges = replace(edges, low=edges.low - shift, high=edges.high - shift)
+    groups.coverage = survey.edges.coverage(WHOLE_WINDOW, groups.r200.value, groups.sigma.value)
 
 
 def _find_columns(

@@ -6,6 +6,7 @@ from astropy.table import Table
 from .._definitions import LIGHTEST_HOST, Ints, OrbitFlag, warn
 
 _FLAG_VALUES = np.arange(2 * max(OrbitFlag))
+_NO_ANSWER = OrbitFlag.BAD_INPUT | OrbitFlag.OUTSIDE_WINDOW | OrbitFlag.HOST_TOO_LIGHT
 
 
 class FlagTally:
@@ -26,6 +27,11 @@ class FlagTally:
 
     def count(self, flag: OrbitFlag) -> int:
         return int(self._counts[_FLAG_VALUES & flag.value > 0].sum())
+
+    def count_answered(self, flag: OrbitFlag) -> int:
+        """The same, among the rows that have probabilities."""
+        answered = _FLAG_VALUES & _NO_ANSWER.value == 0
+        return int(self._counts[answered & (_FLAG_VALUES & flag.value > 0)].sum())
 
     def warn(self, lightest: float) -> None:
         """Speak of the rows that the user would expect to have a class."""

@@ -1,6 +1,7 @@
 """One group: on the sky, and in velocity."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -95,7 +96,7 @@ def velocities(
     """Draw the velocities inside a group's R200, with its members and a Gaussian of its sigma.
 
     The members are those of ``measure_groups``. Sigma is the one that ``classify`` uses: the
-    given one, or else the measured one.
+    given one, or else the measured one. Velocities past the survey's limits are shaded.
 
     Parameters
     ----------
@@ -120,11 +121,16 @@ def velocities(
         "all inside R200": ax.stairs(everything, edges, color=INK, lw=0.8),
     }
     dv = np.linspace(edges[0], edges[-1], 400)
-    peak = len(members) * width / (field.sigma * np.sqrt(2 * np.pi))
+    gaussian = NormalDist(0, field.sigma)
+    seen_share = max(gaussian.cdf(field.limits[1]) - gaussian.cdf(field.limits[0]), 0.1)
+    peak = len(members) / seen_share * width * gaussian.pdf(0)
     curve = peak * np.exp(-0.5 * (dv / field.sigma) ** 2)
     [keys["Gaussian"]] = ax.plot(dv, curve, color=COLORS["CL"])
     for side in (-1, 1):
         keys[f"±{_SIGMA}"] = ax.axvline(side * field.sigma, color=COLORS["CL"], ls=":", lw=1)
+    for start, stop in ((edges[0], field.limits[0]), (field.limits[1], edges[-1])):
+        if start < stop:
+            keys["outside the survey"] = ax.axvspan(start, stop, color="0.92", lw=0, zorder=0)
     ax.set(xlim=(edges[0], edges[-1]), ylim=(0, 1.08 * max(everything.max(), peak, 1)))
     ax.locator_params(axis="y", integer=True)
     ax.locator_params(axis="x", nbins=6)
@@ -146,6 +152,8 @@ class _Field:
     north: Floats
     dv: Floats
     is_member: Bools
+    #: The lowest and highest dV that the survey could see.
+    limits: tuple[float, float]
 
     @classmethod
     def around(
@@ -189,7 +197,10 @@ class _Field:
         )
         east, north = _offsets(ra, dec, known.ra.value[row], known.dec.value[row])
         dv = C_KMS * (z - known.z.value[row]) / (1 + known.z.value[row])
-        return cls(name, group_id, r200, sigma, sigma_text, east, north, dv, is_member)
+        assert survey.edges is not None
+        # A single galaxy has no limits worked out.
+        limits = np.fmax(survey.edges.low[row], -np.inf), np.fmin(survey.edges.high[row], np.inf)
+        return cls(name, group_id, r200, sigma, sigma_text, east, north, dv, is_member, limits)
 
 
 def _members(survey: "Survey", row: int) -> Ints:

@@ -261,6 +261,21 @@ def test_one_group_is_drawn_as_measured_among_all(survey, drawn_text):
     assert f"Group {groups['id'][7]}" in drawn_text(plot.sky_map(thinned, groups))
 
 
+def test_velocities_show_a_surveys_limit(survey, drawn_text):
+    galaxies, groups = survey
+    group = groups[2]
+    seen = galaxies[galaxies["z"] < group["z"]]
+    whole = plot.velocities(galaxies, groups, group=group["id"])
+    cut = plot.velocities(seen, groups, group=group["id"], z_limits=(0, group["z"]))
+    assert "outside the survey" in drawn_text(cut)
+    assert cut.patches[-1].get_x() == pytest.approx(0, abs=1)
+
+    def peak_per_kms(ax):
+        return ax.lines[0].get_ydata().max() / np.diff(ax.patches[0].get_data().edges)[0]
+
+    assert peak_per_kms(cut) == pytest.approx(peak_per_kms(whole), rel=0.2)
+
+
 def test_regions_are_at_the_hosts_mass_under_a_suffix(survey):
     groups = survey[1][[survey[1]["m200"].argmin()]]
     tables = (roger.classify(survey[0], groups, suffix=suffix) for suffix in ("", "_2"))
