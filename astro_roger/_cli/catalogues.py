@@ -82,11 +82,15 @@ def add_catalogue_arguments(parser: argparse.ArgumentParser) -> None:
     edges.add_argument(
         "--z-limits",
         nargs=2,
-        type=float,
+        type=_limit,
         metavar=("LOW", "HIGH"),
-        help="the redshifts at which it stops",
+        help="the redshifts at which it stops; None leaves an end open",
     )
     edges.add_argument("--footprint", metavar="FILE", help="its part of the sky, as a MOC")
+
+
+def _limit(written: str) -> float | None:
+    return None if written.lower() == "none" else float(written)
 
 
 def open_galaxies(args: argparse.Namespace) -> Any:
@@ -174,7 +178,9 @@ def print_groups(groups: Any, most: int) -> None:
 
     rows = np.arange(len(groups))
     if len(groups) > most:
-        rows = np.argsort(-groups["m200"].data, kind="stable")[:most]
+        # By their lower bounds, so that a vague fit does not head the list.
+        least = groups["m200"].data - np.nan_to_num(groups["m200_err"].data)
+        rows = np.argsort(-least, kind="stable")[:most]
         print(f"\nThe {most} heaviest of {len(groups):,} groups:", end="")
     shown = groups[rows][[name for name in _SHOWN if name in groups.colnames]]
     for name in shown.colnames:

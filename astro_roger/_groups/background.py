@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._definitions import WINDOW, Floats, Ints
+from .._definitions import WINDOW, Bools, Floats, Ints
 from .candidates import Candidates
 from .constants import (
     APERTURE_MPC,
@@ -10,6 +10,7 @@ from .constants import (
     BIN_EVENNESS,
     CLUSTERING_CORE_MPC,
     CLUSTERING_SLOPE,
+    DENSE_FIELD,
     LEAST_BACKGROUND,
     OUTSKIRTS_MPC,
     SEARCH_KMS,
@@ -37,28 +38,31 @@ class Background:
         self._found, edges, field = found, found.listed.edges, found.field_radius
         bins = (found.dv / BACKGROUND_BIN_KMS + _N_BINS / 2).astype(np.intp)
         self._cell: Ints = found.segments.group * _N_BINS + bins
-        self._shape = _clustering(found.radius)
         # A field that ends inside 2 R200 has no outskirts to count.
         inner = np.minimum(r200, OUTSKIRTS_MPC)
         inner = np.where(field < 2 * inner, field, inner)
         self._outer = (found.radius > found.spread(inner)).astype(np.float32)
 
-        def area(*radii: Floats) -> Floats:
-            rings, areas = edges.rings_between(found.groups, *radii)
-            return np.asarray((areas * _clustering(rings)).sum(axis=1))
+        def areas(*radii: Floats) -> tuple[Floats, Floats]:
+            """The plain area, and the same weighted by the clustering."""
+            rings, ring_areas = edges.rings_between(found.groups, *radii)
+            return ring_areas.sum(axis=1), (ring_areas * _clustering(rings)).sum(axis=1)
 
+        (outer_area, weighted_area), (whole_area, _) = areas(inner, field), areas(0 * field, field)
         low, high = edges.velocity_limits(found.groups)
         widths = np.diff(np.clip(_BIN_EDGES, low[:, None], high[:, None]))
-        volumes = area(inner, field)[:, None] * widths
+        volumes = outer_area[:, None] * widths
         self._volume = volumes.astype(np.float32).take(self._cell)
         self._wider_volume = (volumes @ _KERNEL).astype(np.float32).take(self._cell)
 
-        # The far field is judged by how many bins are empty, which another cluster hardly changes.
+        # The rise towards the group, over its mean in the outskirts.
+        in_outskirts = np.where(outer_area > 0, weighted_area / np.maximum(outer_area, 1e-9), 1)
+        self._rise = _clustering(found.radius) / found.spread(in_outskirts)
+
         far = (widths > 0) & (np.abs(_BIN_MIDDLES - mean[:, None]) > WINDOW * sigma[:, None])
-        filled = far & (np.bincount(self._cell, minlength=far.size).reshape(far.shape) > 0)
-        share_filled = (filled.sum(axis=1) + 0.5) / (np.maximum(far.sum(axis=1), _N_BINS / 2) + 1)
-        volume = np.maximum(area(0 * field, field), 0.1) * BACKGROUND_BIN_KMS
-        self._far_field = found.spread(-np.log1p(-share_filled) / volume + LEAST_BACKGROUND)
+        counts = np.bincount(self._cell, minlength=far.size).reshape(far.shape)
+        volume = np.maximum(whole_area, 0.1) * BACKGROUND_BIN_KMS
+        self._far_field = found.spread(_typical_count(counts, far) / volume + LEAST_BACKGROUND)
 
     def rough(self) -> Floats:
         """The density at each candidate, before anything is known of the group."""
@@ -88,7 +92,21 @@ class Background:
         ):
             others = count.astype(np.float32).take(self._cell) - share
             density = (others + lean) / (volume + lean / density)
-        return np.asarray(self._shape * density)
+        # Most of a very dense field is unrelated to the group, and does not rise towards it.
+        even = np.clip(self._far_field - DENSE_FIELD, 0, density)
+        return np.asarray(even + (density - even) * self._rise)
+
+
+def _typical_count(counts: Ints, far: Bools) -> Floats:
+    """The field's count in each group's ``far`` bins, in ways that another cluster hardly changes.
+
+    Where some bins are empty, their share tells it. Where none is, the lower quartile does.
+    """
+    n_far = far.sum(axis=1)
+    share_filled = ((far & (counts > 0)).sum(axis=1) + 0.5) / (np.maximum(n_far, _N_BINS / 2) + 1)
+    ascending = np.sort(np.where(far, counts, counts.max() + 1), axis=1)
+    quartile = ascending[np.arange(len(counts)), n_far // 4] * (n_far >= _N_BINS / 4)
+    return np.asarray(np.maximum(-np.log1p(-share_filled), quartile))
 
 
 def _clustering(radius: Floats) -> Floats:

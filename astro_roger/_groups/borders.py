@@ -7,6 +7,7 @@ full as far out on the others. A field that ends evenly all round its group has 
 from collections.abc import Iterator
 from typing import Any
 
+import astropy.units as u
 import numpy as np
 
 from .._definitions import Bools, Floats, Ints
@@ -26,49 +27,77 @@ _FURTHEST_BORDER_MPC = 5.0
 _CURVATURE_MPC = 3 * _LOOK_MPC
 # Two sides in three must have this many galaxies further out than the empty side has any.
 _LEAST_BEYOND = 8
+# This many place a border to about 0.1 Mpc.
+_ENOUGH_GALAXIES = 500
 _GROUPS_AT_ONCE = 200
 _GALAXIES_IN_A_CELL, _MOST_CELLS_IN_DEC = 200, 1024
 
 Seen = Iterator[tuple[Ints, Floats]]
 
 
+def in_footprint(footprint: Any, ra: Floats, dec: Floats) -> Bools:
+    inside = np.isfinite(ra + dec)
+    if inside.any():
+        inside[inside] = footprint.contains_lonlat(ra[inside] * u.deg, dec[inside] * u.deg)
+    return np.asarray(inside)
+
+
 def seen_in_footprint(footprint: Any, ra: Floats, dec: Floats, distance: Floats) -> Seen:
     """Batches of groups, with the share of each of `RINGS_MPC` that a MOC holds."""
-    import astropy.units as u
-
     for rows in row_blocks(len(ra), _GROUPS_AT_ONCE) if len(ra) else ():
         angle = np.minimum(RINGS_MPC / distance[rows, None], np.pi)[..., None]
         lon, lat = sky.moved(ra[rows, None, None], dec[rows, None, None], _BEARINGS, angle)
-        inside = footprint.contains_lonlat(lon.ravel() * u.deg, lat.ravel() * u.deg)
+        inside = in_footprint(footprint, lon.ravel(), lat.ravel())
         yield np.arange(len(ra))[rows], inside.reshape(lon.shape).mean(axis=2)
 
 
 def seen_by_galaxies(
     galaxy_ra: Floats, galaxy_dec: Floats, ra: Floats, dec: Floats, distance: Floats
 ) -> Seen:
-    """Batches of groups, with the share of each of `RINGS_MPC` that is inside their borders."""
+    """Batches of groups, with the share of each of `RINGS_MPC` that is inside their borders.
+
+    The galaxies must be in random order.
+    """
     if len(galaxy_ra) < 2 * _LEAST_BEYOND:
         return
     suspects = np.arange(len(ra))
     if len(ra) > _GROUPS_AT_ONCE:
         reach = _FURTHEST_BORDER_MPC / distance
         suspects = np.flatnonzero(_near_empty_sky(galaxy_ra, galaxy_dec, ra, dec, reach))
-    if not len(suspects):
-        return
-    from scipy.spatial import cKDTree
-
-    tree = cKDTree(sky.unit_vectors(galaxy_ra, galaxy_dec).T, balanced_tree=False)
-    for batch in (suspects[rows] for rows in row_blocks(len(suspects), _GROUPS_AT_ONCE)):
-        centres = sky.unit_vectors(ra[batch], dec[batch]).T
-        found = tree.query_ball_point(
-            centres, np.minimum(_LOOK_MPC / distance[batch], _LARGEST_ANGLE), return_sorted=False
-        )
-        round_groups = Segments(np.repeat(np.arange(len(batch)), list(map(len, found))), len(batch))
-        rows, group = np.concatenate(found).astype(np.intp), batch[round_groups.group]
+    angle = np.minimum(_LOOK_MPC / distance, _LARGEST_ANGLE)
+    for batch, round_groups, rows in _galaxies_round(
+        galaxy_ra, galaxy_dec, ra, dec, angle, suspects
+    ):
+        group = batch[round_groups.group]
         east, north = sky.offsets(galaxy_ra[rows], galaxy_dec[rows], ra[group], dec[group])
         borders = _borders(round_groups, east * distance[group], north * distance[group])
         cut = np.isfinite(borders).any(axis=0)
         yield batch[cut], _share_inside(borders[:, cut])
+
+
+def _galaxies_round(
+    galaxy_ra: Floats, galaxy_dec: Floats, ra: Floats, dec: Floats, angle: Floats, groups: Ints
+) -> Iterator[tuple[Ints, Segments, Ints]]:
+    """Batches of ``groups``, with the galaxies within ``angle``, or a sample if those are many.
+
+    The galaxies come in random order, so ever more of the first are tried until there are enough.
+    """
+    from scipy.spatial import cKDTree
+
+    n_galaxies = 4 * _ENOUGH_GALAXIES
+    while len(groups):
+        tree = cKDTree(sky.unit_vectors(galaxy_ra[:n_galaxies], galaxy_dec[:n_galaxies]).T)
+        counts = tree.query_ball_point(
+            sky.unit_vectors(ra[groups], dec[groups]).T, angle[groups], return_length=True
+        )
+        enough = (counts >= _ENOUGH_GALAXIES) | (n_galaxies >= len(galaxy_ra))
+        ready, groups, n_galaxies = groups[enough], groups[~enough], 4 * n_galaxies
+        for batch in (
+            ready[rows] for rows in row_blocks(len(ready), _GROUPS_AT_ONCE) if len(ready)
+        ):
+            found = tree.query_ball_point(sky.unit_vectors(ra[batch], dec[batch]).T, angle[batch])
+            group = np.repeat(np.arange(len(batch)), [len(rows) for rows in found])
+            yield batch, Segments(group, len(batch)), np.concatenate(found).astype(np.intp)
 
 
 def _borders(round_groups: Segments, east: Floats, north: Floats) -> Floats:

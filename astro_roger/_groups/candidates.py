@@ -28,6 +28,8 @@ class Listed:
     #: The error on ``z`` in km/s. It is infinite where ``z`` is only a first guess.
     z_error: Floats
     n_with_id: Ints
+    #: Whether a finder gave it so few galaxies that it cannot be a cluster.
+    too_few_ids: Bools
     #: What lacking the group's id does to a galaxy's odds of membership. It is 1 for nothing.
     without_id: Floats
     relation: halos.Relation

@@ -77,11 +77,10 @@ class Groups:
         self.r200, self.m200 = self._as_given(""), self._as_given("")
         #: The richness that the catalogue lists, and the members on which sigma rests.
         self.listed_richness = self.n_members = given.get("n_members", self._nothing)
-        #: How many galaxies carry the group's id, and whether it is just one galaxy.
+        #: What the census finds: how many galaxies carry the group's id; whether a finder gave it
+        #: too few for a cluster; whether it is one galaxy; and whether it is then not worth a fit.
         self.n_with_id: Ints = np.zeros(n_groups, dtype=np.intp)
-        self.single = self.listed_richness == 1
-        #: Single galaxies that are not worth a fit.
-        self.skipped = np.zeros(n_groups, dtype=bool)
+        self.too_few_ids, self.single, self.skipped = np.zeros((3, n_groups), dtype=bool)
         self.coverage = self._nothing
         self._fitted_mass, self._fitted_source = self._as_given(""), ""
         #: The flags that only the galaxies can show.
@@ -108,10 +107,10 @@ class Groups:
 
     @property
     def assured_log_m200(self) -> Floats:
-        """The mass by which a group is judged as a host. A vague fit must clear it by its error."""
+        """The mass by which a host is judged. A vague fit loses its error, or more."""
         error = self.m200.relative_error
-        vague = self._mass_is_fitted & (error > VAGUE_MASS_ERROR)
-        return self.log_m200 - np.where(vague, error / np.log(10), 0)
+        vagueness = np.where(self._mass_is_fitted, error / VAGUE_MASS_ERROR, 0)
+        return self.log_m200 - np.where(vagueness > 1, vagueness**2 * error / np.log(10), 0)
 
     @property
     def error_correlation(self) -> Floats:

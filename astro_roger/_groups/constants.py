@@ -34,6 +34,8 @@ CLUSTERING_SLOPE, CLUSTERING_CORE_MPC = 0.8, 0.5
 #: It is counted outside R200, or outside this if that is less. Else a light group in the cones can
 #: grow until it has no outskirts left to contradict it.
 OUTSKIRTS_MPC = 1.26
+#: The cones' mean density, per Mpc^2 and km/s. What a far field has over this is even on the sky.
+DENSE_FIELD = 3e-4
 #: No field is emptier than this, per Mpc^2 and km/s: a few per cent of the cones' mean. With less,
 #: strays widen the labelled groups that have 20 galaxies by 5%.
 LEAST_BACKGROUND = 1e-5
@@ -45,8 +47,8 @@ LEAST_EVIDENCE = 1.0
 #: A group inside a stronger one needs this much, or it is a fragment and takes nothing from it.
 #: A finder's fragments in the cones have about 10, and a cluster of 100 galaxies has over 100.
 FRAGMENT_EVIDENCE = 30.0
-#: What each listed member adds in ranking rivals: it is about e^2 times likelier there than not.
-EVIDENCE_PER_ID = 2.0
+#: With ids, it needs this share of the other's too. The cones' finder leaves smaller pieces.
+FRAGMENT_ID_SHARE = 0.4
 #: An unlisted companion must gain this much in ln L, which one Gaussian does in under 1% of groups.
 #: Half is enough if the galaxies miss the given redshift. A limit's skew mimics gains of up to 15.
 COMPANION_GAIN, COMPANION_GAIN_IF_OFF, COMPANION_GAIN_AT_LIMIT = 6.0, 3.0, 15.0
@@ -73,9 +75,12 @@ UNSTATED_MASS_ERROR = 0.46
 REDSHIFT_OFFSET = 0.25
 #: The share of given values, and of the groups that are learned from, that are simply wrong.
 OUTLIER_SHARE = 0.02
-#: The share of groups whose richness says nothing, in a catalogue where the rest's does. At 0.02,
-#: a few light groups in the cones pass the whole line of sight off as a cluster.
-ODD_RICHNESS_SHARE = 1e-4
+#: Velocities are good if they fix ln sigma this well, as about ten do.
+GOOD_SIGMA_ERROR = 0.25
+#: The share of groups whose richness says nothing, though the rest's does: with good velocities and
+#: without. The first keeps the errors honest for a cluster observed to a third of the depth.
+#: If the second is 0.02, a few light groups in the cones become clusters.
+ODD_RICHNESS_SHARES = (0.2, 1e-4)
 
 # ---- What is learned from the catalogue
 
@@ -91,10 +96,8 @@ SAMPLE_SCATTER = 0.22
 
 # ---- What counts as measured
 
-#: Three velocities leave sigma uncertain by half, so this many are needed...
+#: Three velocities leave sigma uncertain by half. So this many are needed, if richness is no help.
 LEAST_MEMBERS = 4
-#: ...unless richness fixes ln sigma this well, which is as well as ten velocities do.
-RICHNESS_PRECISION = 0.25
 #: About the sigma of the lightest host that the models know, in km/s.
 CLUSTER_SIGMA_KMS = 300.0
 #: Beside a rival, a group that hot needs this much evidence, as few pieces of a cluster have.

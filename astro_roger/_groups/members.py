@@ -22,6 +22,8 @@ class Members:
     biweight: Floats
     #: Whether another listed group competed for them.
     contested: Bools
+    #: Whether the group is a piece of a stronger one, or a finder's pair or triple.
+    slight: Bools
     #: A group and a row for each member, if they were asked for.
     rows: list[Records]
 
@@ -34,8 +36,11 @@ def find_members(
     neighbours = Neighbours(listed, shapes, fit.posterior.evidence, alike=True)
     fitted_r200 = shapes.r200 * np.cbrt(fit.mass_factor)
     r200 = np.where(np.isnan(given_r200), fitted_r200, given_r200)
+    slight = (neighbours.fragment & (listed.n_with_id > 0)) | listed.too_few_ids
     location, scale = np.full((2, n_groups), np.nan)
-    members = Members(np.zeros(n_groups, dtype=np.intp), location, scale, neighbours.crowded, [])
+    members = Members(
+        np.zeros(n_groups, dtype=np.intp), location, scale, neighbours.crowded, slight, []
+    )
 
     def choose(found: Candidates) -> None:
         groups, mean = found.groups, shapes.mean[found.groups]

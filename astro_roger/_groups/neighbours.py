@@ -5,11 +5,20 @@ import numpy as np
 from .._definitions import C_KMS, WINDOW, Bools, Floats, Ints
 from . import sky
 from .candidates import Candidates, Listed
-from .constants import APERTURE_MPC, EVIDENCE_PER_ID, FRAGMENT_EVIDENCE, LEAST_EVIDENCE, SEARCH_KMS
+from .constants import (
+    APERTURE_MPC,
+    CLUSTER_SIGMA_KMS,
+    FRAGMENT_EVIDENCE,
+    FRAGMENT_ID_SHARE,
+    LEAST_EVIDENCE,
+    SEARCH_KMS,
+)
 from .estimators import Segments
 from .likelihood import group_density
 from .matching import Windows, spans
 from .shapes import Shapes
+
+_CANDIDATES_AT_ONCE = 2_000_000
 
 
 class Neighbours:
@@ -21,19 +30,23 @@ class Neighbours:
         z = np.where(np.isnan(shapes.sigma), np.nan, listed.z)
         reach = np.where(evidence > LEAST_EVIDENCE, APERTURE_MPC + 2 * shapes.r200, np.nan)
         speed = WINDOW * shapes.sigma + SEARCH_KMS / 2
+        reach[listed.too_few_ids & (shapes.sigma > CLUSTER_SIGMA_KMS)] = np.nan
         windows = Windows(listed.ra, listed.dec, z, reach / listed.distance, speed)
-        # Of the pieces of one cluster, that with most listed members speaks for the whole.
-        strength = evidence + EVIDENCE_PER_ID * listed.n_with_id
+        #: Whether each group is a piece of a stronger one.
+        self.fragment = np.zeros(len(z), dtype=bool)
         parts = [np.empty((2, 0), dtype=np.intp)]
         for pairs in windows.pairs(listed.ra, listed.dec, z):
             group, other = pairs.row, pairs.group
-            # Of a group that is listed twice, the first row keeps the galaxies.
-            lead = strength[other] - strength[group]
-            counts = (lead > 0) | ((lead == 0) & (other < group))
+            counts = _stronger(other, group, listed.n_with_id, evidence)
             if alike:
+                dv = pairs.dv + shapes.mean[group] - shapes.mean[other]
                 inside = pairs.angle * listed.distance[group] < shapes.r200[group]
-                inside &= np.abs(pairs.dv) < WINDOW * shapes.sigma[group]
-                fragment = inside & ~counts & (evidence[other] < FRAGMENT_EVIDENCE)
+                inside &= np.abs(dv) < WINDOW * shapes.sigma[group]
+                ids, ids_of_other = listed.n_with_id[group], listed.n_with_id[other]
+                few_ids = (ids_of_other > 0) & (ids_of_other < FRAGMENT_ID_SHARE * ids)
+                slight = few_ids | (evidence[other] < FRAGMENT_EVIDENCE)
+                fragment = inside & slight & ~counts & (group != other)
+                self.fragment[other[fragment]] = True
                 counts = ~fragment & (group != other)
             parts.append(np.array([group[counts], other[counts]]))
         group, other = np.concatenate(parts, axis=1)
@@ -46,14 +59,20 @@ class Neighbours:
 
     def density(self, found: Candidates) -> Floats:
         """The neighbours' galaxies per Mpc^2 and km/s at each candidate."""
-        listed, shapes = self._listed, self._shapes
         first = self._segments.starts[found.groups]
         local, place = spans(first, first + self._segments.sizes[found.groups])
-        if not len(local):
-            return np.zeros_like(found.dv)
+        # In a deep field, every neighbour at once would not fit in memory.
+        work = np.cumsum(found.segments.sizes[local])
+        cuts = np.flatnonzero(np.diff(work // _CANDIDATES_AT_ONCE)) + 1
+        density = np.zeros(len(found.dv))
+        for part in np.split(np.arange(len(local)), cuts) if len(local) else ():
+            density += self._density_of(found, local[part], self._other[place[part]])
+        return density.astype(np.float32)
 
+    def _density_of(self, found: Candidates, local: Ints, other: Ints) -> Floats:
+        """That of each ``other`` group, at the candidates of the group that ``local`` numbers."""
+        listed, shapes, group = self._listed, self._shapes, found.groups[local]
         # Each neighbour as seen from the group.
-        group, other = found.groups[local], self._other[place]
         centre = sky.offsets(
             listed.ra[other], listed.dec[other], listed.ra[group], listed.dec[group]
         )
@@ -83,7 +102,16 @@ class Neighbours:
         # Ids keep a neighbour off only those groups whose own ids say something.
         odds = listed.id_odds(other.take(pair), found.rows["own_group"].take(row))
         density *= np.where((listed.without_id[group] < 1).take(pair), odds, 1)
-        return np.bincount(row, density, len(found.dv)).astype(np.float32)
+        return np.bincount(row, density, len(found.dv)).astype(float, copy=False)
+
+
+def _stronger(one: Ints, other: Ints, n_with_id: Ints, evidence: Floats) -> Bools:
+    """By listed members if both have some, then by evidence, and then by the order of the rows."""
+    more_ids = (n_with_id[one] - n_with_id[other]) * (
+        np.minimum(n_with_id[one], n_with_id[other]) > 0
+    )
+    lead = np.where(more_ids != 0, more_ids, evidence[one] - evidence[other])
+    return np.asarray((lead > 0) | ((lead == 0) & (one < other)))
 
 
 def _within(found: Candidates, local: Ints, low: Floats, high: Floats) -> tuple[Ints, Ints]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from .._definitions import Floats, Ints
-from .constants import ODD_RICHNESS_SHARE, OUTLIER_SHARE, SIGMA_SCATTER
+from .constants import GOOD_SIGMA_ERROR, ODD_RICHNESS_SHARES, OUTLIER_SHARE, SIGMA_SCATTER
 from .likelihood import Likelihood
 from .population import LN_SIGMA, Population, broad_prior, interpolated, normal
 
@@ -59,9 +59,14 @@ def posterior(
     if population is None:
         weight *= broad_prior(LN_SIGMA)
     else:
+        # A cluster may have been observed more or less deeply than the rest. Only good velocities
+        # can show that, or a light group could pass the whole line of sight off as its own.
+        alone = weight * broad_prior(LN_SIGMA)
+        good = _moments(alone / alone.sum(axis=1, keepdims=True), LN_SIGMA, 0)[1] < GOOD_SIGMA_ERROR
+        odd_share = np.where(good, *ODD_RICHNESS_SHARES).astype(np.float32)[:, None]
         predicted = population.size(groups, fine)
         factor, size, variance = _weighed(
-            size, variance, *predicted, ODD_RICHNESS_SHARE * broad_prior(LN_SIGMA)
+            size, variance, *predicted, odd_share * broad_prior(LN_SIGMA)
         )
         weight *= factor
 
@@ -78,19 +83,20 @@ def posterior(
 
     total = weight.sum(axis=1)
     weight /= total[:, None]
-
-    def moments(values: Floats, own_variance: Floats | float) -> tuple[Floats, Floats]:
-        average = (weight * values).sum(axis=1)
-        squares = (values - average[:, None]) ** 2 + own_variance
-        return average, np.sqrt((weight * squares).sum(axis=1))
-
     return Posterior(
-        *moments(LN_SIGMA, 0),
-        *moments(size, variance),
-        *moments(fine.mean, fine.mean_variance),
+        *_moments(weight, LN_SIGMA, 0),
+        *_moments(weight, size, variance),
+        *_moments(weight, fine.mean, fine.mean_variance),
         richness=(weight * fine.richness).sum(axis=1),
         evidence=likelihood.log.max(axis=1) + np.log(total * (LN_SIGMA[1] - LN_SIGMA[0])),
     )
+
+
+def _moments(weight: Floats, values: Floats, variance: Floats | float) -> tuple[Floats, Floats]:
+    """The mean and standard deviation of a value that has this ``variance`` at each sigma."""
+    average = (weight * values).sum(axis=1)
+    squares = (values - average[:, None]) ** 2 + variance
+    return average, np.sqrt((weight * squares).sum(axis=1))
 
 
 def _weighed(

@@ -23,8 +23,17 @@ _STRAY_SHARE = 0.01
 
 def redshift_limits(z: Floats) -> tuple[float, float]:
     """The lowest and highest redshift, each infinite unless the galaxies end there sharply."""
-    z = np.sort(z)
+    z = _unrounded(z)
     return -_upper_limit(-z[::-1]), _upper_limit(z)
+
+
+def _unrounded(z: Floats) -> Floats:
+    """In ascending order, with equal redshifts spread over the step that they were rounded to."""
+    values, counts = np.unique(z, return_counts=True)
+    step = np.diff(values).min() if len(values) > 1 else 0
+    among_equals = np.arange(len(z)) - np.repeat(np.cumsum(counts) - counts, counts)
+    offset = (among_equals + 0.5) / np.repeat(counts, counts) - 0.5
+    return np.asarray(np.repeat(values, counts) + step * offset)
 
 
 def _upper_limit(ascending: Floats) -> float:

@@ -11,7 +11,7 @@ from astropy.table import Table
 from .._definitions import C_KMS, LIGHTEST_TRAINED, Bools, Floats, GroupFlag, Ints
 from .._groups import mismatch
 from .._groups.catalogue import Groups
-from .._groups.constants import CENTRAL_MPC, GIVEN_SIGMA_ERROR, SIGMA_SCATTER
+from .._groups.constants import CENTRAL_MPC, GIVEN_SIGMA_ERROR, LEAST_MEMBERS, SIGMA_SCATTER
 from .._groups.edges import Edges
 from .._tables.galaxies import Galaxies, GalaxyReader
 from .options import CatalogueOptions
@@ -48,7 +48,7 @@ class Census:
     ) -> None:
         """``on_rows``: only the galaxies' ids define the groups. ``derived``: sizes not to test."""
         self._reader, self._on_rows, self._derived = reader, on_rows, derived
-        self._edge_finder = EdgeFinder(reader, options)
+        self.edge_finder = EdgeFinder(reader, options)
         self.names = reader.names
         self._claimed = groups.claimed_sigmas()
         (given, _), (from_mass, _) = self._claimed
@@ -88,12 +88,13 @@ class Census:
         speeds = found.tally[:, : mismatch.N_BINS]
         n_central, n_with_id = found.tally[:, _CENTRAL], found.tally[:, _WITH_ID]
         groups.n_with_id = n_with_id
-        # The catalogue may say that a group is one galaxy, or else its given size may show it.
-        listed_alone = groups.single | (self._on_rows & (n_with_id == 1))
-        seen_alone = (n_with_id == 1) | (
-            (n_with_id == 0) & (n_central > 0) & ~mismatch.any_in_window(speeds)
-        )
-        groups.single = listed_alone | (seen_alone & ~np.isnan(self._sigma))
+        # Most of a finder's groups are singles and pairs. Other ids may mark just a few members.
+        lists = n_with_id[n_with_id > 0]
+        from_finder = self._on_rows or (lists.max(initial=0) > 1 and np.median(lists) <= 2)
+        groups.too_few_ids = from_finder & (n_with_id > 0) & (n_with_id < LEAST_MEMBERS)
+        listed_alone = (groups.listed_richness == 1) | (from_finder & (n_with_id == 1))
+        seen_alone = (n_with_id < 2) & (n_central > 0) & ~mismatch.any_in_window(speeds)
+        groups.single = listed_alone | seen_alone
         groups.skipped = listed_alone & ~(groups.log_m200 >= LIGHTEST_TRAINED)
 
         tested = ~groups.skipped & ~self._derived
@@ -103,8 +104,8 @@ class Census:
                 speeds, np.log(sigma / self._sigma), np.hypot(error, floor)
             )
             groups.measured_flags[wrong & tested] |= GroupFlag.SIGMA_MISMATCH.value
-        ra, dec, z, _ = found.sample
-        return self._edge_finder.find(groups, ra, dec, z)
+        ra, dec, z, _ = found.sample[:, np.argsort(found.sample[-1])]
+        return self.edge_finder.find(groups, ra, dec, z)
 
 
 def _thinned(sample: Floats) -> Floats:

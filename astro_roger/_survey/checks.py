@@ -7,7 +7,6 @@ import numpy as np
 from .._definitions import C_KMS, WINDOW, Bools, warn
 from .._groups import halos
 from .._groups.catalogue import Groups
-from .._groups.constants import LEAST_MEMBERS
 from .._tables.finder import GROUPS
 from .measuring import Measurement
 
@@ -116,7 +115,7 @@ def warn_of_unusable(groups: Groups) -> None:
             "clearly, so nothing is classified against them."
         )
     # Most of any group finder's groups are singles and pairs, and nobody expects them to be hosts.
-    known_poor = groups.single | ((groups.n_with_id > 0) & (groups.n_with_id < LEAST_MEMBERS))
+    known_poor = groups.single | groups.too_few_ids
     if (unsized := groups.located & groups.sigma.missing & ~known_poor).any():
         warn(
             f"{_count(unsized)} have no sigma, mass or radius, and too few galaxies, or no peak in "

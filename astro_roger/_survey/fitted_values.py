@@ -11,8 +11,10 @@ from .measuring import Measurement
 _BIWEIGHT_SCATTER = 0.75
 
 
-def adopt(measured: Measurement, groups: Groups, rough_z: Bools, sigma_from: str) -> None:
-    """Fill the groups' gaps, and replace their ``rough_z``, from the measurement."""
+def adopt(
+    measured: Measurement, groups: Groups, lacking: Bools, rough_z: Bools, sigma_from: str
+) -> None:
+    """Give the groups that are ``lacking`` a size, and those with a ``rough_z`` a redshift."""
     found, members = measured.posterior, measured.members
     # Galaxies that do not reach a given redshift are those of some other group.
     trusted = _is_a_group(measured) & (
@@ -23,9 +25,6 @@ def adopt(measured: Measurement, groups: Groups, rough_z: Bools, sigma_from: str
     groups.z.fill(measured.redshift(found.mean), z_error, "galaxies")
     to_rest_frame = (1 + measured.searched_z) / (1 + groups.z.value)
 
-    lacking = groups.located & (
-        groups.m200.missing if sigma_from == "mass" else groups.sigma.missing
-    )
     scale = np.where(lacking & trusted, to_rest_frame, np.nan)
     sigma, error = _sigma(measured, sigma_from)
     sigma *= scale
@@ -35,10 +34,15 @@ def adopt(measured: Measurement, groups: Groups, rough_z: Bools, sigma_from: str
     if sigma_from != "mass":
         groups.sigma.fill(sigma, sigma * error, "galaxies")
 
-    mass = groups.relation.mass(np.exp(found.size) * scale, groups.hubble) * measured.mass_factor
-    mass[np.isnan(sigma)] = np.nan
-    mass_error = mass * np.hypot(found.size_error, measured.error_floor) / groups.relation.slope
-    source = "galaxies" if measured.learned or sigma_from in ("biweight", "mass") else "sigma"
+    size, size_error = np.exp(found.size) * scale, np.hypot(found.size_error, measured.error_floor)
+    factor, source = measured.mass_factor, "galaxies" if measured.learned else "sigma"
+    if sigma_from == "biweight":
+        size, size_error = sigma, np.hypot(error, constants.SIGMA_SCATTER)
+        factor, source = 1.0, "sigma"
+    elif sigma_from == "mass":
+        source = "galaxies"
+    mass = factor * groups.relation.mass(size, groups.hubble)
+    mass_error = mass * size_error / groups.relation.slope
     groups.use_fitted_mass(mass, mass_error, source)
 
     groups.n_members = np.where(lacking, members.count * trusted, groups.n_members)
@@ -61,11 +65,11 @@ def _is_a_group(measured: Measurement) -> Bools:
     sigma, expected = np.exp(found.ln_sigma), measured.expected_members
     enough = np.maximum(members.count, expected) >= constants.LEAST_MEMBERS
     above_background = (expected > constants.LEAST_MEMBERS / 2) | (members.count >= FEW_MEMBERS)
+    told_by_richness = (members.count >= 2) & (found.size_error < constants.GOOD_SIGMA_ERROR)
     leftovers = members.contested & (found.evidence < constants.CONTESTED_EVIDENCE)
-    leftovers &= sigma > constants.CLUSTER_SIGMA_KMS
-    told_by_velocities = enough & above_background & ~leftovers
-    told_by_richness = (members.count >= 2) & (found.size_error < constants.RICHNESS_PRECISION)
+    as_a_cluster = np.maximum(sigma, np.exp(found.size)) > constants.CLUSTER_SIGMA_KMS
+    told_by_velocities = enough & above_background & ~(leftovers & as_a_cluster)
 
-    one_redshift = (members.biweight == 0) & (sigma < constants.CLUSTER_SIGMA_KMS)
-    possible = ~one_redshift & (sigma < constants.LARGEST_SIGMA_KMS)
-    return np.asarray((told_by_velocities | told_by_richness) & possible)
+    impossible = np.where(as_a_cluster, members.slight, members.biweight == 0)
+    impossible |= sigma >= constants.LARGEST_SIGMA_KMS
+    return np.asarray((told_by_velocities | told_by_richness) & ~impossible)

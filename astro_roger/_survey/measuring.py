@@ -65,19 +65,20 @@ def measure(
     z = np.where(groups.located & ~groups.skipped, groups.z.value, np.nan)
     z_error = np.where(rough_z, np.inf, np.nan_to_num(C_KMS * groups.z.error / (1 + z)))
     ra, dec, distance = groups.ra.value, groups.dec.value, groups.distance
-    no_ids, counts = np.ones(len(z), dtype=np.float32), np.zeros((3, len(z)))
     listed = Listed(
-        ra,
-        dec,
-        z,
-        distance,
-        groups.hubble,
-        z_error,
-        groups.n_with_id,
-        no_ids,
-        groups.relation,
-        edges,
+        ra=ra,
+        dec=dec,
+        z=z,
+        distance=distance,
+        hubble=groups.hubble,
+        z_error=z_error,
+        n_with_id=groups.n_with_id,
+        too_few_ids=groups.too_few_ids,
+        without_id=np.ones(len(z), dtype=np.float32),
+        relation=groups.relation,
+        edges=edges,
     )
+    counts = np.zeros((3, len(z)))
     windows = Windows(
         ra, dec, z, constants.APERTURE_MPC / distance, np.full(len(z), constants.SEARCH_KMS)
     )

@@ -102,7 +102,8 @@ def _consult_galaxies(
     census = Census(groups, reader, options, on_rows=on_rows, derived=listed.derived)
     rough_z = groups.z.comes_from("galaxies") | options.get("measure_z", False)
     lacking = groups.m200.missing if sigma_from == "mass" else groups.sigma.missing
-    fits = measure_all or (groups.located & ((lacking & ~listed.unsized) | rough_z)).any()
+    lacking = lacking & groups.located & ~listed.unsized
+    fits = measure_all or (lacking | (rough_z & groups.located)).any()
     if chunks.lazy and not fits:
         survey.pending = census
         return
@@ -110,10 +111,11 @@ def _consult_galaxies(
     edges = census.conclude(reduce(add, chunks.map(census.of_chunk, census.names)), groups)
     if fits:
         only_own = sigma_from == "members"
+        reader = replace(reader, footprint=census.edge_finder.footprint)
         survey.measurement = measure(
             groups, edges, rough_z, chunks, reader, only_own=only_own, keep_members=keep_members
         )
-        adopt(survey.measurement, groups, rough_z, sigma_from)
+        adopt(survey.measurement, groups, lacking, rough_z, sigma_from)
         checks.warn_of_offset_redshifts(groups, survey.measurement)
         survey.provenance.update(RG_SIGMA=sigma_from, RG_FIT=survey.measurement.summary)
     groups.fall_back_on_mass()

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from .._definitions import C_KMS, Floats
+from .._definitions import C_KMS, Floats, warn
 from .._groups import borders
 from .._groups.catalogue import Groups
+from .._groups.constants import MOST_UNSEEN
 from .._groups.edges import Edges
 from .._groups.frames import into_frame
 from .._groups.redshift_limits import redshift_limits
@@ -15,12 +16,12 @@ from .options import CatalogueOptions, footprint_of, z_limits_of
 
 class EdgeFinder:
     def __init__(self, reader: GalaxyReader, options: CatalogueOptions) -> None:
-        self._z_limits, self._footprint = z_limits_of(options), footprint_of(options)
+        self._z_limits, self.footprint = z_limits_of(options), footprint_of(options)
         #: The galaxies' own frame, if their redshifts were converted to the groups'.
         self._frame = reader.redshifts.frame if reader.convert_to else ""
 
     def find(self, groups: Groups, ra: Floats, dec: Floats, z: Floats) -> Edges:
-        """The edges round the ``groups``, from a fair sample of the galaxies."""
+        """The edges round the ``groups``, from a fair sample of the galaxies in random order."""
         # Repeated spectra would make the last few galaxies look like a cliff.
         east, one_group = ra * np.cos(np.radians(dec)), np.zeros(len(z), dtype=np.intp)
         single = ~is_repeat(one_group, east, dec, C_KMS * z, np.zeros(len(z)))
@@ -39,18 +40,28 @@ class EdgeFinder:
 
         rows = np.flatnonzero(groups.located & ~groups.skipped)
         centres = groups.ra.value[rows], groups.dec.value[rows], groups.distance[rows]
-        if self._footprint is None:
+        if self.footprint is None:
             batches = list(borders.seen_by_galaxies(ra, dec, *centres))
         else:
-            batches = list(borders.seen_in_footprint(self._footprint, *centres))
+            self._warn_of_galaxies_outside(ra, dec)
+            batches = list(borders.seen_in_footprint(self.footprint, *centres))
         cut = rows[np.concatenate([np.arange(0), *(which for which, _ in batches)])]
         row = np.full(len(groups), -1)
         row[cut] = np.arange(len(cut))
         seen = np.vstack([*(shares for _, shares in batches), np.ones(len(borders.RINGS_MPC))])
         return Edges(low, high, seen, row, self._in_words(limits))
 
+    def _warn_of_galaxies_outside(self, ra: Floats, dec: Floats) -> None:
+        outside = ~borders.in_footprint(self.footprint, ra, dec)
+        # A MOC's cells cut off a few galaxies along any border.
+        if len(ra) and outside.mean() > MOST_UNSEEN:
+            warn(
+                f"{outside.mean():.0%} of the galaxies are outside the footprint, so no group is "
+                "measured from them. Check that it is this survey's."
+            )
+
     def _in_words(self, limits: tuple[float, float]) -> str:
         ends = zip(("from", "to"), limits, strict=True)
         reach = " ".join(f"{word} {z:.5f}" for word, z in ends if np.isfinite(z)) or "unlimited"
-        border = "judged" if self._footprint is None else "given"
+        border = "judged" if self.footprint is None else "given"
         return f"z {reach} ({'given' if self._z_limits else 'judged'}); border {border}"

@@ -8,6 +8,7 @@ import numpy as np
 from astropy.table import Table
 
 from .._definitions import Floats, Ints
+from .._groups.borders import in_footprint
 from .._groups.frames import into_frame
 from .._parallel import row_blocks, thread_map
 from .finder import Finder
@@ -40,6 +41,8 @@ class GalaxyReader:
     #: The groups' ids, once they are known, and their frame if it is not the galaxies' own.
     id_index: IdIndex | None = None
     convert_to: str = ""
+    #: A MOC, outside which no galaxy is of use.
+    footprint: Any = None
 
     @classmethod
     def find(cls, finder: Finder, frame: str | None) -> "GalaxyReader":
@@ -72,6 +75,8 @@ class GalaxyReader:
         ra, dec = self.positions.values(columns)
         z = self.redshifts.values(columns)
         z[np.isnan(ra)] = np.nan
+        if self.footprint is not None:
+            z[~in_footprint(self.footprint, ra, dec)] = np.nan
         if self.convert_to:
             z = into_frame(self.convert_to, z, ra, dec)
         z_err = self.redshifts.uncertainties(columns, z) if self.redshifts.errors else None

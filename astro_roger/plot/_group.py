@@ -170,6 +170,7 @@ class _Field:
         if galaxies.meta.get("RG_PAIRS") == "yes":
             raise ValueError("This table has a row per pair, so galaxies repeat. Use a plain one.")
         chunks = chunks_of(galaxies)
+        options = {"sigma_from": galaxies.meta.get("RG_SIGMA", "best"), **options}
         survey = prepare_survey(
             chunks, groups, cosmology, options, measure_all=True, keep_members=True
         )

@@ -12,6 +12,7 @@ from scipy.stats import norm
 
 import astro_roger as roger
 from astro_roger import GroupFlag, OrbitFlag
+from astro_roger._groups.redshift_limits import redshift_limits
 
 C = 299792.458
 CASES = Path(__file__).parent / "cases"
@@ -68,6 +69,51 @@ def test_a_limit_survives_strays_and_blurring(web, quietly):
     galaxies["z"][:5] = [0.001, 0.06, 0.07, 0.2, 0.3]
     words = quietly(roger.measure_groups, galaxies, truth[CENTRE][:1]).meta["RG_EDGES"].split()
     assert [float(words[2]), float(words[4])] == pytest.approx([0.03, 0.05], abs=4e-4)
+
+
+@pytest.mark.parametrize("decimals", [3, 4, 5])
+def test_a_limit_is_seen_in_rounded_redshifts(decimals):
+    z = np.random.default_rng(0).uniform(0.01, 0.0233, 12_000).round(decimals)
+    assert redshift_limits(z) == pytest.approx((0.01, 0.0233), abs=10.0**-decimals)
+
+
+@pytest.mark.parametrize(("tail_kms", "is_limit"), [(25, True), (48, False)])
+def test_a_short_tail_is_a_blurred_limit_and_a_long_one_is_fading(tail_kms, is_limit):
+    quantiles = (np.arange(200) + 0.5) / 200
+    cz = np.r_[np.linspace(3000, 7000, 5000), 7000 - tail_kms * np.log(quantiles)]
+    assert np.isfinite(redshift_limits(cz / C)[1]) == is_limit
+
+
+def test_a_cold_group_is_not_a_blurred_limit():
+    cz = 5000 + 100 * norm.ppf((np.arange(20_000) + 0.5) / 20_000)
+    assert redshift_limits(cz / C) == (-np.inf, np.inf)
+    slab = np.r_[np.linspace(4500, 5000, 5000), 5000 - 14 * np.log((np.arange(200) + 0.5) / 200)]
+    assert redshift_limits(slab / C)[1] == np.inf
+
+
+@pytest.mark.parametrize(("n_strays", "is_limit"), [(9, True), (14, False)])
+def test_one_galaxy_in_a_hundred_may_stray_past_a_limit(n_strays, is_limit):
+    z = np.r_[np.linspace(0.02, 0.05, 1000), 0.05 + 0.01 * 1.3 ** np.arange(n_strays)]
+    assert (redshift_limits(z)[1] == 0.05) == is_limit
+
+
+@pytest.mark.parametrize(("mpc", "is_cut"), [(4.3, True), (5.6, False)])
+def test_a_border_is_sought_out_to_5_mpc(cluster, place, mpc, is_cut):
+    cluster.update(r200=3.0, sigma=1400.0)
+    random = np.random.default_rng(2)
+    field = place(cluster, 3.5 * np.sqrt(random.random(3000)), random.normal(0, 1, 3000))
+    seen = field[np.radians(field["dec"] - 2) * 208.5 < mpc]
+    assert at_edge(roger.measure_groups(seen, cluster))[0] == is_cut
+
+
+def test_galaxies_outside_a_footprint_are_counted_and_not_fitted(whole, centre):
+    cone = MOC.from_cone(150 * u.deg, 2 * u.deg, radius=0.3 * u.deg, max_depth=12)
+    inside = cone.contains_lonlat(whole["ra"] * u.deg, whole["dec"] * u.deg)
+    with pytest.warns(roger.RogerWarning, match=f"{1 - inside.mean():.0%} of the galaxies are out"):
+        found = roger.measure_groups(whole, centre, footprint=cone)
+    assert (
+        found["sigma"][0] == roger.measure_groups(whole[inside], centre, footprint=cone)["sigma"][0]
+    )
 
 
 @pytest.mark.parametrize("n", [20, 100, 500])

@@ -12,6 +12,7 @@ from astropy.table import Table, vstack
 from clustered_sky import CENTRE, clustered_sky
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.stats import norm
 
 import astro_roger as roger
 from astro_roger import GroupFlag, OrbitFlag
@@ -54,6 +55,35 @@ def test_richness_is_not_heeded_where_it_says_nothing(labelled, quietly):
     sampled = np.bincount(galaxies["true_host"])[1:] > 170
     assert np.nanmedian(ratio[sampled]) == pytest.approx(1, abs=0.04)
     assert np.nanmedian(ratio[~sampled]) == pytest.approx(1, abs=0.04)
+
+
+@pytest.mark.parametrize("one_in", [3, 6])
+def test_a_cluster_that_was_observed_less_deeply_keeps_its_mass(quietly, one_in):
+    ratios = []
+    for seed in range(20, 29):
+        galaxies, truth = clustered_sky(200, richness=20, side=40, seed=seed)
+        odd = int(np.argmax(np.where(abs(truth["z"] - 0.04) < 0.004, truth["m200"], 0)))
+        lost = (galaxies["true_host"] == truth["id"][odd]) & (np.arange(len(galaxies)) % one_in > 0)
+        found = quietly(roger.measure_groups, galaxies[~lost], truth[CENTRE])
+        ratios.append(found["m200"][odd] / truth["m200"][odd])
+    assert 0.65 < np.median(ratios) < 1.5
+
+
+def test_ten_groups_are_enough_to_learn_from():
+    galaxies, groups = roger.mock_survey(n_groups=10)
+    nine, ten = (roger.measure_groups(galaxies, groups[CENTRE][:n]) for n in (9, 10))
+    assert (set(nine["m200_source"]), set(ten["m200_source"])) == ({"sigma"}, {"galaxies"})
+
+
+def test_a_very_dense_field_leaves_sigma_alone(cluster, centre, members, place):
+    ratios = []
+    for seed in range(5):
+        random = np.random.default_rng(seed)
+        field = place(cluster, 2 * np.sqrt(random.random(800)), random.uniform(-7, 7, 800), 50)
+        ratios.append(
+            roger.measure_groups(vstack([members(200, seed), field]), centre)["sigma"][0] / 800
+        )
+    assert np.median(ratios) == pytest.approx(1, abs=0.1)
 
 
 def test_a_flux_limit_is_allowed_for_and_is_no_edge(quietly):
@@ -122,6 +152,25 @@ def test_pairs_and_singles_are_not_clusters(web, quietly, singles_as_zero):
     assert np.isfinite(result["p_cl"][in_clusters]).mean() > 0.95
 
 
+def test_a_finders_pair_in_a_cluster_is_no_cluster(members, quietly):
+    galaxies = members(150)
+    galaxies["group_id"] = np.r_[7, 7, np.zeros(148, int)]
+    assert np.isnan(quietly(roger.measure_groups, galaxies)["m200"][0])
+
+
+def test_a_measured_table_gives_its_own_answers_again(web, quietly):
+    galaxies = web[0]["ra", "dec", "z", "true_host"]
+    own = 1000 + np.arange(len(galaxies))
+    galaxies["group_id"] = np.where(galaxies["true_host"] > 0, galaxies["true_host"], own)
+    groups = quietly(roger.measure_groups, galaxies)
+    first, again = (quietly(roger.classify, galaxies, g, extrapolate=True) for g in (None, groups))
+    assert list(again["orbit_flags"]) == list(first["orbit_flags"])
+    np.testing.assert_allclose(again["p_cl"], first["p_cl"], atol=1e-5)
+    for table in (groups, groups[CENTRE]):
+        sized = np.isfinite(quietly(roger.measure_groups, galaxies, table)["m200"])
+        assert groups["id"][sized].max() < 1000
+
+
 def test_four_close_members_and_a_stranger_are_a_light_group():
     galaxies = roger.read(CASES / "phantom.csv")
     group = roger.measure_groups(galaxies)
@@ -141,6 +190,16 @@ def test_a_vague_mass_must_clear_the_models_limit_by_its_error(cluster, centre, 
             assert (
                 roger.classify(galaxies, groups)["orbit_flags"] & OrbitFlag.HOST_TOO_LIGHT
             ).all()
+
+
+def test_a_mass_that_is_not_vague_need_only_reach_the_limit(cluster, centre, place):
+    cluster.update(sigma=400.0, r200=0.9)
+    galaxies = place(
+        cluster, np.linspace(0.05, 0.9, 40), norm.ppf(np.arange(1, 41) / 41)[np.arange(40) * 7 % 40]
+    )
+    group = roger.measure_groups(galaxies, centre)
+    assert 0 < log_mass(group)[0] - 13.5 < group["m200_err"][0] / group["m200"][0] / np.log(10)
+    assert np.isfinite(roger.classify(galaxies, centre)["p_cl"]).all()
 
 
 def test_an_unlisted_group_3_sigma_behind_is_flagged_and_mostly_left_out(labelled, quietly):
@@ -199,6 +258,9 @@ class TestSigmaFrom:
         dv = 299792.458 * galaxies["z"][members["galaxy_row"]] / 1.05
         assert found["sigma"][0] == pytest.approx(biweight_scale(dv))
         assert found["sigma"][0] == roger.measure_groups(galaxies, centre)["sigma_biweight"][0]
+        assert found["m200"][0] == pytest.approx(
+            roger.measure_groups(None, found[(*CENTRE, "sigma")])["m200"][0]
+        )
         assert found["sigma_err"][0] == pytest.approx(
             0.75 * found["sigma"][0] / np.sqrt(len(dv) - 1)
         )

@@ -3,6 +3,8 @@
 import lightcone_accuracy as accuracy
 import pytest
 
+import astro_roger as roger
+
 
 @pytest.fixture(scope="module")
 def cones(real_data):
@@ -31,6 +33,15 @@ def test_hosts_from_ids_alone(cones):
     scores = accuracy.scores_from_ids(cones[::2])
     assert scores["From ids, galaxies of phantoms"] <= 0.05
     assert scores["From ids, members reached"] >= 0.85
+
+
+def test_the_finders_main_group_keeps_its_cluster(cones):
+    galaxies = cones[13][0]
+    result = accuracy.quietly(
+        roger.classify, galaxies[accuracy.POSITION].assign(group_id=galaxies["fof_id"])
+    )
+    richest = galaxies["fof_id"].mode()[0]
+    assert (result["host_id"][galaxies["fof_id"] == richest] == richest).mean() > 0.95
 
 
 @pytest.mark.parametrize("extrapolate", [False, True])

@@ -68,20 +68,25 @@ def test_a_single_galaxy_is_never_a_host(galaxies, groups, place, known_by, lazy
     assert list(result["orbit_flags"][6:]) == [OrbitFlag.OUTSIDE_WINDOW] * 2
 
 
+def test_an_id_on_only_the_central_galaxy_does_not_make_a_single(galaxies, groups):
+    galaxies["group_id"] = galaxies["own"] * np.tile([1, 0, 0], 4)
+    assert np.isfinite(roger.classify(galaxies, groups, extrapolate=True)["p_cl"][6:9]).all()
+
+
 def test_the_command_shows_and_writes_the_groups_that_it_used(command, tmp_path, probabilities):
     galaxies, groups = roger.mock_survey(n_groups=12, per_group=150, field=200)
     paths = {name: tmp_path / f"{name}.fits" for name in ("in", "centres", "used", "out", "again")}
     galaxies.write(paths["in"])
     groups["id", "ra", "dec", "z"].write(paths["centres"])
     job = ("classify", paths["in"], "--groups", paths["centres"], "-o", paths["out"])
-    options = ("--sigma-from", "biweight", "--z-limits", 0.02, 0.14)
+    options = ("--sigma-from", "biweight", "--z-limits", "None", 0.14)
     status, out, _ = command(*job, "--groups-out", paths["used"], *options)
     used = roger.read(paths["used"])
     heaviest = used[used["m200"].argmax()]
     assert status == 0
     assert f"{heaviest['z']:.5f}" in out
     assert f"{heaviest['m200']:.2e}" in out
-    assert "z from 0.02000 to 0.14000 (given)" in out
+    assert "z to 0.14000 (given)" in out
     np.testing.assert_array_equal(used["sigma"], used["sigma_biweight"])
 
     command("classify", paths["in"], "--groups", paths["used"], "-o", paths["again"], *options)
