@@ -78,9 +78,9 @@ OUTLIER_SHARE = 0.02
 #: Velocities are good if they fix ln sigma this well, as about ten do.
 GOOD_SIGMA_ERROR = 0.25
 #: The share of groups whose richness says nothing, though the rest's does: with good velocities and
-#: without. The first keeps the errors honest for a cluster observed to a third of the depth.
-#: If the second is 0.02, a few light groups in the cones become clusters.
-ODD_RICHNESS_SHARES = (0.2, 1e-4)
+#: without. The first lets a cluster keep its mass at a third of the others' depth; at 0.2, good
+#: masses turn vague. If the second is 0.02, a few light groups in the cones become clusters.
+ODD_RICHNESS_SHARES = (0.05, 1e-4)
 
 # ---- What is learned from the catalogue
 
