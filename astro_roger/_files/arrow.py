@@ -108,7 +108,11 @@ def matches(cells: Any, pattern: str) -> Any:
 
 
 def any_match(cells: Any, pattern: str) -> bool:
-    return bool(pc.any(matches(cells, pattern)).as_py())
+    return bool(matches(cells, pattern).true_count)
+
+
+def any_contain(cells: Any, pattern: str) -> bool:
+    return bool(pc.match_substring_regex(cells, pattern).true_count)
 
 
 def all_match(cells: Any, pattern: str) -> bool:

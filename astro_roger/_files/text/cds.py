@@ -8,8 +8,6 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from astropy.io import ascii
 from astropy.table import Column
 
@@ -17,8 +15,9 @@ from .. import arrow
 from ..annotations import annotate, finish
 from ..catalogue import Catalogue, catalogue_of, distinct_names
 from ..columns import cannot_hold, column_of, join_rows, split_mask
-from . import declared, rows
+from . import declared
 from .cells import spelled
+from .writing import aligned_lines, width_of
 
 _RULE = r"^(?:-{6,}|={7,})[ \t]*\n"
 _DESCRIPTION = re.compile(
@@ -131,33 +130,33 @@ def _column(name: str, found: ascii.Column, fields: str) -> Column:
 def write(chunks: Iterator[Catalogue], path: Path, format: str) -> None:
     """Write an MRT. astropy's own writer rounds a column that mixes 0.1 and 1e-30."""
     table = join_rows(list(chunks))
-    fields, columns, start = [], [], 1
+    fields, columns, widths, start = [], [], [], 1
     for column in table.itercols():
         cells, letter, decimals = _in_fortran_form(column)
-        width = pc.max(pc.utf8_length(cells)).as_py() or 1
-        columns.append(rows.padded(cells, width, right=letter != "A"))
+        width = width_of(cells)
+        columns.append([cell.ljust(width) for cell in cells] if letter == "A" else cells)
+        widths.append(width)
         place = f"{start:4}-{start + width - 1:3}" if width > 1 else f"{start:8}"
         fields.append(f"{place} {letter}{f'{width}{decimals}':5} {_explained(column)}")
         start += width + 1
-    lines = arrow.joined(*columns, separator=" ")
-    if arrow.any_match(lines, r" *| *(-{6,}|={7,}) *"):
+    lines = [line[1:-1] for line in aligned_lines(columns, widths, " ")]
+    if any(re.fullmatch(r" *(-{6,}|={7,})? *", line) for line in lines):
         raise ValueError("MRT cannot hold a row that is all blanks or dashes; add a column of ids")
     header = ["Title: ", "Authors: ", "Table: "]
     for key, value in table.meta.items():
         header += [f"       {line}" for line in textwrap.wrap(f"{key} = {value}", 73)]
     header += ["=" * 80, "Byte-by-byte Description of file: ", *_HEADING, *fields, _DASHES]
     with path.open("wb") as file:
-        file.write("".join(f"{line}\n" for line in header).encode("ascii", "backslashreplace"))
-        file.write(arrow.contents(arrow.joined(lines, "\n")))
+        file.writelines(f"{line}\n".encode("ascii", "backslashreplace") for line in header + lines)
 
 
-def _in_fortran_form(column: Column) -> tuple[pa.Array, str, str]:
+def _in_fortran_form(column: Column) -> tuple[list[str], str, str]:
     """A column's cells with every digit, its letter in the description, and its ".decimals"."""
-    cells = pc.coalesce(spelled(column, "MRT"), arrow.word(""))
-    if not arrow.all_match(cells, "[ -~]*"):
+    cells = spelled(column, "MRT")
+    if arrow.any_contain(cells, "[^ -~]"):
         raise cannot_hold("MRT", column, "text that is not printable ASCII")
     if column.dtype.kind != "f":
-        return cells, "I" if column.dtype.kind in "iu" else "A", ""
+        return cells.to_pylist(), "I" if column.dtype.kind in "iu" else "A", ""
     if np.isinf(split_mask(column)[0]).any():
         raise cannot_hold("MRT", column, "infinite values")
     words = ["" if word == "nan" else word for word in cells.to_pylist()]
@@ -170,7 +169,7 @@ def _in_fortran_form(column: Column) -> tuple[pa.Array, str, str]:
         whole and "e".join([f"{whole}.{fraction.ljust(decimals, '0')}", *exponent])
         for whole, fraction, *exponent in parts
     ]
-    return arrow.strings(words), letter, f".{decimals}"
+    return words, letter, f".{decimals}"
 
 
 def _explained(column: Column) -> str:

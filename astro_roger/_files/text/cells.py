@@ -17,6 +17,7 @@ from .. import arrow
 from ..columns import cannot_hold, column_of, is_text, masked_if_need_be, rows_of, split_mask
 from ..limits import check_growth
 
+BLOCK_ROWS = 2**16
 _NO_TEXT = ["", "null", "NULL", "Null", "NA", "N/A", "n/a", "#N/A", "<NA>", "nan", "NaN", "NAN"]
 # Among text these may mean something: "-" is the sign of a declination.
 NO_NUMBER = [*_NO_TEXT, "na", "Na", "None", "none", "NONE", "-", "--", "---", "...", "\\N", "INDEF"]
@@ -183,7 +184,7 @@ def from_json(name: str, cells: list[str], subtype: str) -> Column:
 
 
 def spelled(column: Column, format: str) -> Any:
-    """Each value as the shortest text that reads back the same; null where masked."""
+    """Each value as the shortest text that reads back the same; blank where masked."""
     values, mask = split_mask(column)
     if values.ndim > 1 or (values.dtype == object and not is_text(column)):
         if format != "ECSV":
@@ -205,7 +206,7 @@ def spelled(column: Column, format: str) -> Any:
         with np.errstate(invalid="ignore"):
             if (values == np.rint(values)).any():
                 cells = pc.if_else(arrow.matches(cells, r"-?\d+"), arrow.joined(cells, ".0"), cells)
-    return cells
+    return pc.coalesce(cells, arrow.word(""))
 
 
 def _to_json(column: Column) -> Any:

@@ -25,7 +25,9 @@ from ..columns import MIXINS_KEY, digest, is_text
 from ..formats import chosen_table
 from . import rows, sidecar_of
 from .cells import guessed, spelled, typed, with_decimal_points
+from .formulas import restored
 from .layout import Layout, find_layout
+from .writing import body_lines, header_line
 
 _SEPARATORS = {"csv": ",", "tsv": "\t", "text": " "}
 _SIDECAR_VERSION = 2  # from which on an apostrophe disarms each formula
@@ -108,8 +110,8 @@ def _cells(text: str, layout: Layout) -> dict[str, Any]:
     columns = rows.split(text[start:], layout.separator, len(names), layout.last_header_line + 1)
     columns = [pc.utf8_trim_whitespace(cells) for cells in columns]
     if layout.separator != " ":
-        names = rows.restored(arrow.strings(names)).to_pylist()
-        columns = list(map(rows.restored, columns))
+        names = restored(arrow.strings(names)).to_pylist()
+        columns = list(map(restored, columns))
     filled = [pc.not_equal(cells, arrow.word("")) for cells in columns]
     used = reduce(pc.or_, filled)
     if used.false_count:
@@ -130,7 +132,7 @@ def _read_ours(text: str, notes: dict[str, Any]) -> Catalogue:
     names, separator = [entry["name"] for entry in entries], notes["delimiter"]
     cells = [arrow.part(c, slice(1, None)) for c in rows.split(text, separator, len(names), 1)]
     if notes["version"] > 1 and separator != " ":
-        cells = list(map(rows.restored, cells))
+        cells = list(map(restored, cells))
     columns, spellings = [], {}
     for entry, column in zip(entries, cells, strict=True):
         if entry["name"] in notes["as_found"]:
@@ -169,14 +171,12 @@ def write(chunks: Iterator[Catalogue], path: Path, format: str) -> str | None:
     """Write a header and rows that any program reads, and return the sidecar if one is needed."""
     first, separator, crc = next(chunks), _SEPARATORS[format], 0
     kept = first.origin.unchanged(first) if isinstance(first.origin, Origin) else {}
-    blocks = (rows.body_lines(c, separator, format.upper(), kept) for c in chain([first], chunks))
-    header = rows.header_line(first.colnames, separator, for_spreadsheet=format != "text")
+    blocks = (body_lines(c, separator, format.upper(), kept) for c in chain([first], chunks))
+    header = header_line(first.colnames, separator)
     with path.open("wb") as file:
         for block in chain([header], chain.from_iterable(blocks)):
-            if b"\r" in (data := bytes(block)) or b"\0" in data:
-                raise ValueError(f"{format.upper()} cannot hold a carriage return or NUL in a cell")
-            file.write(data)
-            crc = zlib.crc32(data, crc)
+            file.write(block)
+            crc = zlib.crc32(block, crc)
     plain = all(_speaks_for_itself(column, column.name in kept) for column in first.itercols())
     if plain and not first.meta and len(first) and len(first.columns) > 1:
         return None

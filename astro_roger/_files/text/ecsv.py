@@ -11,6 +11,7 @@ from ..catalogue import Catalogue, catalogue_of
 from ..limits import check_columns
 from . import rows
 from .cells import from_json, typed
+from .writing import body_lines, header_line
 
 
 def read(text: str) -> Catalogue:
@@ -46,6 +47,6 @@ def write(chunks: Iterator[Catalogue], path: Path, format: str) -> None:
     header = ["%ECSV 1.0", "---", *to_yaml(first.itercols(), first.meta, schema="astropy-2.0")]
     with path.open("wb") as file:
         file.write("".join(f"# {line}\n" for line in header).encode())
-        file.write(rows.header_line(first.colnames, " "))
+        file.write(header_line(first.colnames, " "))
         for chunk in chain([first], chunks):
-            file.writelines(rows.body_lines(chunk, " ", "ECSV", {}))
+            file.writelines(body_lines(chunk, " ", "ECSV", {}))

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.compute as pc
 from astropy.io import ascii
 from astropy.table import Column
 
@@ -15,8 +13,9 @@ from .. import arrow
 from ..annotations import YAML_KEY, annotate, finish, notes_in, to_yaml, unit_text
 from ..catalogue import Catalogue, catalogue_of
 from ..columns import cannot_hold, join_rows
-from . import declared, rows
+from . import declared
 from .cells import spelled
+from .writing import aligned_lines, width_of
 
 
 def recognises(text: str) -> bool:
@@ -59,7 +58,7 @@ def _check_lines(lines: list[str], bars: list[int]) -> None:
 
 
 def write(chunks: Iterator[Catalogue], path: Path, format: str) -> None:
-    """astropy's writer would refuse names such as g-r, and ids that it cannot read back."""
+    """The header is made here, since astropy refuses names such as g-r, and garbles keywords."""
     table = join_rows(list(chunks))
     keywords = {
         key: value
@@ -68,29 +67,25 @@ def write(chunks: Iterator[Catalogue], path: Path, format: str) -> None:
     }
     rest = {key: value for key, value in table.meta.items() if key not in keywords}
     keywords[YAML_KEY] = json.dumps(to_yaml(table.itercols(), rest))
-    headings, cells = zip(*map(_laid_out, table.itercols()), strict=True)
+    headings, cells, widths = zip(*map(_laid_out, table.itercols()), strict=True)
+    lines = [f"\\{key} = '{value}'" for key, value in keywords.items()]
+    lines += aligned_lines(headings, widths, "|") + aligned_lines(cells, widths, " ")
     with path.open("wb") as file:
-        file.writelines(f"\\{key} = '{value}'\n".encode() for key, value in keywords.items())
-        file.writelines(f"|{'|'.join(line)}|\n".encode() for line in zip(*headings, strict=True))
-        file.write(arrow.contents(arrow.joined("", *cells, "\n", separator=" ")))
+        file.writelines(f"{line}\n".encode() for line in lines)
 
 
-def _laid_out(column: Column) -> tuple[list[str], pa.Array]:
-    """A column's four lines of heading and its cells, all of one width."""
+def _laid_out(column: Column) -> tuple[list[str], list[str], int]:
+    """A column's four lines of heading, its cells and its width."""
     cells, unit = spelled(column, "IPAC"), unit_text(column.unit)
     if not re.fullmatch(r"[^|\s-]([^|\n\r]*[^|\s-])?", column.name) or "|" in unit:
         raise cannot_hold("IPAC", column, "a bar in its name or unit, or a dash at an end of it")
-    if arrow.any_match(cells, r"(?s).*[\x00-\x1f].*|\s.*|.*\s"):
+    if arrow.any_contain(cells, r"[\x00-\x1f]|^\s|\s$"):
         raise cannot_hold("IPAC", column, "text with line breaks, tabs or spaces at its ends")
     null = "null"
     while arrow.any_match(cells, null):
         null += "_"
-    cells = pc.coalesce(
-        pc.if_else(arrow.matches(cells, ""), arrow.word(null), cells), arrow.word(null)
-    )
     kind = {"i": "long", "u": "long", "f": "double"}.get(column.dtype.kind, "char")
     if column.dtype.kind == "u" and len(column) and (column >= 2**63).any():
         kind = "char"
-    heading = [column.name, kind, unit, null]
-    width = max(pc.max(pc.utf8_length(cells)).as_py() or 0, *map(len, heading))
-    return [word.rjust(width) for word in heading], rows.padded(cells, width)
+    heading, words = [column.name, kind, unit, null], [cell or null for cell in cells.to_pylist()]
+    return heading, words, width_of(heading + words)

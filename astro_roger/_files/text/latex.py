@@ -69,10 +69,10 @@ def write(chunks: Iterator[Catalogue], path: Path, format: str) -> None:
     table = join_rows(list(chunks))
     cells, units = Table(), {}
     for column in table.itercols():
-        gap = "nan" if column.dtype.kind == "f" else None
+        gap = "nan" if column.dtype.kind == "f" else ""
         words = spelled(column, "LaTeX").to_pylist()
         name = _escaped(column.name)
-        cells[name] = np.array([_escaped("" if w in (None, gap) else w) for w in words], object)
+        cells[name] = np.array([_escaped("" if w == gap else w) for w in words], object)
         if unit := unit_text(column.unit):
             units[name] = _escaped(f"({unit})")
     layout = {

@@ -1,29 +1,17 @@
-"""Delimited lines: tidied for Arrow to split into cells, and joined from cells."""
+"""Delimited lines: tidied for Arrow to split into cells."""
 
 import csv
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
-from astropy.table import Table
 from pyarrow import csv as arrow_csv
 
 from .. import arrow
-from ..limits import check_growth
-from .cells import spelled
 
-BLOCK_ROWS = 2**16
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+'  # without its closing quote
 _SINGLE_QUOTED = re.compile(r"(?<!\S)'([^'\s]+ [^'\n]*)'(?!\S)")
-# A spreadsheet runs a cell that starts with one of = @ + -, unless an apostrophe comes first.
-_FORMULA = r"(?s)'*\s*[=@+-].*"
-_HARMLESS = (
-    r"'*\s*([-+]+|[-+](?i:inf|infinity|nan)"
-    r"|[-+] ?[\d.,][\d.,: hdms°'\"\x{2032}\x{2033}]*([eEdD][-+]?\d+)?)\s*"
-)
 
 
 def lines_of(text: str) -> Iterator[tuple[int, int, str]]:
@@ -119,7 +107,8 @@ def _tidied(body: str, separator: str, width: int, first_line: int) -> str:
         if piece[0] == "#":
             cells = split_line(piece, separator)
             is_row = len(cells) == width and not (hash_is_remark or re.match(r"#+(\s|$)", piece))
-            piece = header_line(cells, separator).decode()[:-1] if is_row else ""
+            quoted = ('"{}"'.format(cell.replace('"', '""')) for cell in cells)
+            piece = separator.join(quoted) if is_row else ""
         elif piece.count('"') % 2 or (
             "\n" in piece and not re.match(rf" *($|\n|{mark})", pieces[place + 1])
         ):
@@ -135,67 +124,3 @@ def _tidied(body: str, separator: str, width: int, first_line: int) -> str:
         bare = re.sub(rf"(?m)^({row})[ {mark}]+$", r"\1", bare)
     pieces[::2] = bare.split("\0")
     return "".join(pieces)
-
-
-def quoted(cells: Any, separator: str, *, alone: bool = False) -> Any:
-    """Cells as they stand in a line: in quotes where a reader would otherwise mistake them."""
-    cells = pc.coalesce(cells, arrow.word(""))
-    blank = "|^$" if alone or separator == " " else ""
-    inside = r"\s'" if separator == " " else re.escape(separator)
-    needs = pc.match_substring_regex(cells, rf'["\n\r{inside}]|^[#\s]|\s${blank}')
-    if not needs.true_count:
-        return cells
-    return pc.if_else(needs, arrow.joined('"', pc.replace_substring(cells, '"', '""'), '"'), cells)
-
-
-def header_line(names: list[str], separator: str, *, for_spreadsheet: bool = False) -> bytes:
-    cells = disarmed(arrow.strings(names)) if for_spreadsheet else arrow.strings(names)
-    return (separator.join(quoted(cells, separator).to_pylist()) + "\n").encode()
-
-
-def body_lines(
-    table: Table, separator: str, format: str, kept: Mapping[str, pa.Array]
-) -> Iterator[memoryview]:
-    """The table's lines, a block at a time. ``kept`` has cells that are already spelled.
-
-    Arrow's own CSV writer would put quotes round every one of those, numbers included.
-    """
-    alone = len(table.columns) == 1
-    for start in range(0, len(table), BLOCK_ROWS):
-        block, parts = slice(start, start + BLOCK_ROWS), []
-        for name, column in table.columns.items():
-            cells = (
-                arrow.part(kept[name], block) if name in kept else spelled(column[block], format)
-            )
-            is_number = column.dtype.kind in "iuf" and column.ndim == 1
-            if not is_number and separator != " ":
-                cells = disarmed(cells)
-            is_plain = is_number and name not in kept and not cells.null_count
-            parts.append(cells if is_plain else quoted(cells, separator, alone=alone))
-        parts[-1] = arrow.joined(parts[-1], "\n")
-        yield arrow.contents(arrow.joined(*parts, separator=separator))
-
-
-def _formulas(cells: pa.Array) -> pa.Array:
-    starts = arrow.matches(cells, _FORMULA)
-    return pc.and_not(starts, arrow.matches(cells, _HARMLESS)) if starts.true_count else starts
-
-
-def disarmed(cells: pa.Array) -> pa.Array:
-    """With an apostrophe before each formula, and one more before any that has some."""
-    risky = _formulas(cells)
-    return pc.if_else(risky, arrow.joined("'", cells), cells) if risky.true_count else cells
-
-
-def restored(cells: pa.Array) -> pa.Array:
-    """The cells as they were before they were `disarmed`."""
-    marked = pc.starts_with(cells, "'")
-    if not marked.true_count:
-        return cells
-    return pc.if_else(pc.and_(marked, _formulas(cells)), pc.utf8_slice_codeunits(cells, 1), cells)
-
-
-def padded(cells: pa.Array, width: int, *, right: bool = True) -> pa.Array:
-    """A column of a fixed-width table."""
-    check_growth(width * len(cells), cells.nbytes, "padding a column to its longest cell")
-    return pc.utf8_lpad(cells, width=width) if right else pc.utf8_rpad(cells, width=width)

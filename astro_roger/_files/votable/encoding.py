@@ -1,4 +1,4 @@
-"""Rows as TABLEDATA. astropy's writer rounds to a FIELD's precision, and is 27 times slower."""
+"""Rows as TABLEDATA. astropy's writer rounds to a FIELD's precision, and is 20 times slower."""
 
 from collections.abc import Iterator, Mapping
 from math import prod
@@ -11,8 +11,7 @@ from astropy.table import Column, MaskedColumn, Table
 
 from .. import arrow
 from ..columns import cannot_hold, column_of, end_to_end, is_text, split_mask, unused_integer
-from ..text.cells import spelled
-from ..text.rows import BLOCK_ROWS
+from ..text.cells import BLOCK_ROWS, spelled
 from .decoding import NUMPY_TYPES, TEXT_TYPES
 from .elements import add, set_attributes, tagged
 
@@ -83,8 +82,8 @@ def encode(table: Table, fields: Mapping[str, Element], prefix: str) -> Iterator
 
 def _spelled(column: Column, field: Element) -> pa.Array:
     if field.get("datatype") in TEXT_TYPES:
-        cells = pc.coalesce(spelled(column, "VOTable"), arrow.word(""))
-        if arrow.any_match(cells, r"(?s).*[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}].*"):
+        cells = spelled(column, "VOTable")
+        if arrow.any_contain(cells, r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"):
             raise cannot_hold("VOTable", column, "control characters")
         for character, entity in (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\r", "&#13;")):
             cells = pc.replace_substring(cells, character, entity)
@@ -109,12 +108,13 @@ def _spelled_numbers(column: Column, field: Element) -> pa.Array:
         return arrow.from_numpy(np.where(mask, "?", np.where(values, true, false)))
     if values.dtype.kind == "u" and (values[~mask] >= 2**63).any():
         raise cannot_hold("VOTable", column, "integers of 2**63 or more")
-    cells, null = spelled(column, "VOTable"), _null_of(field) or ""
-    if values.dtype.kind != "f":
-        if pc.any(pc.equal(cells, arrow.word(null))).as_py():
-            raise cannot_hold("VOTable", column, "masked cells and no number to spare for them")
-        return pc.coalesce(cells, arrow.word(null))
-    if not np.isfinite(values).all():
+    cells = spelled(column_of(column.name, values), "VOTable")
+    if values.dtype.kind == "f" and not np.isfinite(values).all():
         for ours, theirs in (("nan", "NaN"), ("-inf", "-Inf"), ("inf", "+Inf")):
             cells = pc.replace_substring(cells, ours, theirs)
-    return pc.coalesce(cells, arrow.word("NaN"))
+    if values.dtype.kind == "f":
+        return cells
+    null, gaps = arrow.word(_null_of(field) or ""), arrow.from_numpy(mask)
+    if pc.and_not(pc.equal(cells, null), gaps).true_count:
+        raise cannot_hold("VOTable", column, "masked cells and no number to spare for them")
+    return pc.if_else(gaps, null, cells)
