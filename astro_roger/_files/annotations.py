@@ -58,6 +58,7 @@ def unit_text(unit: Any, notation: str = "generic") -> str:
 
 
 def _little_h(text: str) -> Any:
+    """A context in which astropy can parse ``littleh``, if the text has it."""
     if "littleh" not in text:
         return nullcontext()
     from astropy.cosmology.units import littleh
@@ -175,7 +176,8 @@ def finish(
             table.replace_column(name, _without_mask(column), copy=False)
     table.meta.pop("__table_indices__", None)
     if recipes := table.meta.pop(MIXINS_KEY, None):
-        return catalogue_of(with_mixins(table, recipes), table.meta, table.origin)
+        with _little_h(str(recipes)):
+            return catalogue_of(with_mixins(table, recipes), table.meta, table.origin)
     return table
 
 

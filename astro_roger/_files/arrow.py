@@ -55,11 +55,7 @@ def _bits(flags: Array) -> Any:
 
 def whole(array: Any) -> Any:
     """A chunked array in one piece."""
-    if not isinstance(array, pa.ChunkedArray):
-        return array
-    if array.num_chunks == 1:
-        return array.chunk(0)
-    return pa.concat_arrays(array.chunks) if array.num_chunks else pa.nulls(0, array.type)
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
 
 
 def part(array: Any, rows: slice) -> Any:

@@ -6,7 +6,6 @@ from io import StringIO
 from typing import Any
 
 import numpy as np
-from astropy import units as u
 from astropy.table import Column, Table
 
 from .columns import MIXINS_KEY, column_of
@@ -49,16 +48,10 @@ def _built_by_astropy(name: str, recipe: Mapping[str, Any], parts: list[Column])
     """astropy builds such objects only as it reads a table, so it is handed one in memory."""
     bare = Table([column_of(part.name, np.asarray(part), np.ma.getmask(part)) for part in parts])
     bare.meta[MIXINS_KEY] = {name: recipe}
-    with warnings.catch_warnings(action="ignore"), u.add_enabled_units(_units_in(recipe)):
+    with warnings.catch_warnings(action="ignore"):
         if all(part.dtype.kind == "f" for part in parts):  # for which FITS is exact, and quick
             from .fits.cards import annotated_hdu
 
             return Table.read(annotated_hdu(bare), mask_invalid=bare.has_masked_values)[name]
         bare.write(text := StringIO(), format="ascii.ecsv")
         return Table.read(text.getvalue(), format="ascii.ecsv")[name]
-
-
-def _units_in(recipe: Mapping[str, Any]) -> list[u.UnitBase]:
-    """Those that astropy must be told of, to read back the likes of Mpc / littleh."""
-    unit = getattr(recipe.get("unit"), "physical_unit", recipe.get("unit"))
-    return [base for base in getattr(unit, "bases", ()) if base.name == "littleh"]

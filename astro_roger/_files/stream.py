@@ -2,11 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from astropy.table import Column, MaskedColumn, Table
@@ -18,33 +17,6 @@ from .read import identify, read, warn_of_bad_checksum
 from .write import check_output, publish
 
 _RUN_BYTES = 2**25
-Take = Callable[[int], Catalogue]
-
-
-class Source(Protocol):
-    """A file that gives its rows in order."""
-
-    n_rows: int
-
-    def cursor(self, columns: Sequence[str] | None) -> AbstractContextManager[Take]:
-        """A function that returns the next so many rows, with at least these columns."""
-
-
-class _InMemory:
-    def __init__(self, table: Catalogue) -> None:
-        self.table, self.n_rows = table, len(table)
-
-    @contextmanager
-    def cursor(self, columns: Sequence[str] | None) -> Iterator[Take]:
-        done = 0
-
-        def take(rows: int) -> Catalogue:
-            nonlocal done
-            done += rows
-            part: Catalogue = self.table[done - rows : done]
-            return part
-
-        yield take
 
 
 class OpenCatalogue:
@@ -54,36 +26,40 @@ class OpenCatalogue:
         self.path = path
         self._file, self.format = identify(path, format)
         self._version = _version(self._file)
-        self.source: Source
-        if self.format not in ("fits", "parquet"):
-            self.source = _InMemory(read(path, format=format, **options))
-            self.n_rows = self.source.n_rows
-            return
-        with explained("read", path):
-            self.source = module_for(self.format).Source(self._file, options.get("hdu"))
-        self.n_rows = self.source.n_rows
-        warn_of_bad_checksum(self.head(0), path)
+        #: The format's ``Source``, which leaves the rows on disk, or else the whole table.
+        self.source: Any
+        if self.format in ("fits", "parquet"):
+            with explained("read", path):
+                self.source = module_for(self.format).Source(self._file, options.get("hdu"))
+            self.n_rows: int = self.source.n_rows
+            warn_of_bad_checksum(self.head(0), path)
+        else:
+            self.source = read(path, format=format, **options)
+            self.n_rows = len(self.source)
 
     def head(self, rows: int) -> Catalogue:
         """The first rows, with every column."""
-        with explained("read", self.path), self.source.cursor(None) as take:
-            return take(min(rows, self.n_rows))
+        return next(self._runs(rows, None))
 
     def chunks(self, rows: int, columns: Sequence[str] | None = None) -> Iterator[Catalogue]:
         """Consecutive runs of ``rows`` rows: at least one, even if the catalogue is empty."""
-        names = None if columns is None else list(dict.fromkeys(columns))
-        with explained("read", self.path), self.source.cursor(names) as take:
-            for start in range(0, max(self.n_rows, 1), rows):
+        for chunk in self._runs(rows, columns):
+            if columns:
+                chunk.keep_columns(columns)
+            yield chunk
+
+    def _runs(self, rows: int, columns: Sequence[str] | None) -> Iterator[Catalogue]:
+        starts = range(0, max(self.n_rows, 1), max(rows, 1))
+        if isinstance(self.source, Catalogue):
+            yield from (self.source[start : start + rows] for start in starts)
+            return
+        with explained("read", self.path), self.source.cursor(columns) as take:
+            for start in starts:
                 self.check_unchanged()
-                chunk = take(min(rows, self.n_rows - start))
-                if unknown := set(names or ()) - set(chunk.colnames):
-                    raise ValueError(f"it has no column {unknown.pop()!r}")
-                if names:
-                    chunk.keep_columns(names)
-                yield chunk
+                yield take(min(rows, self.n_rows - start))
 
     def check_unchanged(self) -> None:
-        if not isinstance(self.source, _InMemory) and _version(self._file) != self._version:
+        if not isinstance(self.source, Catalogue) and _version(self._file) != self._version:
             raise ValueError(f"{self._file.name} changed while it was being read")
 
 
@@ -147,9 +123,9 @@ def _checked(
 def _fill(
     catalogue: OpenCatalogue, runs: Iterator[Table], drop: Collection[str], file: Path, format: str
 ) -> Any:
-    source: Any = catalogue.source
-    if isinstance(source, _InMemory):
-        whole = _merged(source.table[:], join_rows(list(runs)), drop)
+    source = catalogue.source
+    if isinstance(source, Catalogue):
+        whole = _merged(source[:], join_rows(list(runs)), drop)
         return module_for(format).write(iter([whole]), file, format)
     first = next(runs)
     sample = catalogue.head(16)
