@@ -37,7 +37,8 @@ def read(path: Path, hdu: int | str | None) -> Catalogue:
         ]
         if results and set(results) == {None}:
             raise ValueError("its formulas have no results; open it in a spreadsheet, and save it")
-    return delimited.from_cells([[_as_text(cell) for cell in row] for row in rows])
+    grid = [[_as_text(cell) for cell in row] for row in rows]
+    return delimited.from_cells(grid, has_remarks=True)
 
 
 def _rows(path: Path, hdu: int | str | None, *, results: bool) -> list[tuple[object, ...]]:

@@ -86,3 +86,37 @@ def test_a_table_as_papers_typeset_it(text, read_text, values):
         read_text(text[: text.index("K2")], "table.tex")
     with pytest.raises(ValueError, match="several LaTeX tables"):
         read_text(text * 2, "table.tex")
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        ("12~30~45.2", "12 30 45.2"),
+        (r"$-02\,30\,15$", "-02 30 15"),
+        (r"12:\phn5:30", "12:5:30"),
+        (r"12\,345", 12345),
+        (r"$-$\phn1.5", -1.5),
+    ],
+)
+def test_typeset_spaces_in_a_number(cell, value, read_text):
+    text = f"\\begin{{tabular}}{{ll}}\nra & x \\\\\n1.5 & {cell} \\\\\n\\end{{tabular}}\n"
+    assert read_text(text)["x"].tolist() == [value]
+
+
+@pytest.mark.parametrize(
+    ("start", "end"),
+    [
+        ("\\begin{tabular}{l@{ }r} id & z \\\\\n(1) & (2) \\\\\n", r"\end{tabular}"),
+        (
+            "\\begin{deluxetable}{lr}\n\\tablehead{\\colhead{id} & \\colhead{z}}\n\\startdata ",
+            r"\enddata",
+        ),
+    ],
+)
+def test_no_row_of_a_latex_table_is_lost(start, end, read_text, values):
+    rows = "1 & 0.1 \\\\\n\\#2 & 0.2 \\\\\n3 & 0.3 "
+    table = read_text(f"{start}{rows}\n{end}")
+    assert values(table) == {"id": ["1", "#2", "3"], "z": [0.1, 0.2, 0.3]}
+    assert table["z"].unit is None
+    with pytest.raises(ValueError, match="no line of its own"):
+        read_text(start + rows + end)

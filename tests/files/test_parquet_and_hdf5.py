@@ -148,3 +148,10 @@ def test_hdf5_refuses_a_null_inside_a_list_of_integers(tmp_path):
     pq.write_table(pa.table({"near": [[1, None]]}), path := tmp_path / "in.parquet")
     with pytest.raises(ValueError, match="cannot hold column 'near'"):
         roger.write(roger.read(path), tmp_path / "out.h5")
+
+
+def test_which_empty_strings_are_told_from_masked_ones(tmp_path):
+    table = Table({"gaps": MaskedColumn(["", "b"], mask=[False, True]), "plain": ["", "b"]})
+    for suffix, gaps in ("h5", ["", None]), ("parquet", [None, None]):
+        roger.write(table, path := tmp_path / f"t.{suffix}")
+        assert [column.tolist() for column in roger.read(path).itercols()] == [gaps, ["", "b"]]

@@ -275,3 +275,38 @@ def test_the_first_row_below_a_commented_header_is_never_a_title(read_text):
     assert read_text(f"# id,ra,dec\nA,1.5,2.5,\n{rows}")["id"].tolist() == ["A", "B", "C"]
     with pytest.raises(ValueError, match="line 2 has 2 cells"):
         read_text(f"# id,ra,dec\nA,1.5\n{rows}")
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#DIV/0!", "#VALUE!"])
+def test_a_row_that_starts_with_a_spreadsheets_error_is_no_remark(error, read_text, values):
+    rows = f"{error},1.5\n0.1,2.5\n{error},3.5\n0.2,4.5\n"
+    assert values(read_text(f"z,ra\n{rows}")) == {
+        "z": [None, 0.1, None, 0.2],
+        "ra": [1.5, 2.5, 3.5, 4.5],
+    }
+
+
+def test_a_blank_first_cell_does_not_make_a_remark_of_the_second(read_text):
+    table = read_text("id\tname\tra\n1\ta\t1.5\n\t#b\t2.5\n3\tc\t3.5\n#END\n")
+    assert table["name"].tolist() == ["a", "#b", "c"]
+
+
+def test_the_numbers_of_the_columns_are_not_their_units(read_text, values):
+    table = read_text(CLEAN.replace("z\n", "z\n(1),(2),(3),(4)\n"))
+    assert (values(table), table["z"].unit) == (EXPECTED, None)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "txt", "ecsv"])
+@pytest.mark.parametrize(
+    "cells", [["3,4", "5,6"], ["m", "1", "2", "3"], ["a;b;c"] * 3, ["a\u00a0b", "#c", "'d", "e'"]]
+)
+def test_text_that_looks_like_something_else_comes_back(suffix, cells, values, tmp_path):
+    table = Table({"one": cells, "other": cells})
+    roger.write(table, path := tmp_path / f"t.{suffix}")
+    assert values(roger.read(path)) == values(table)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "ecsv"])
+def test_a_carriage_return_in_a_cell_is_refused(suffix, tmp_path):
+    with pytest.raises(ValueError, match="cannot hold a carriage return"):
+        roger.write(Table({"note": ["a\rb"]}), tmp_path / f"t.{suffix}")

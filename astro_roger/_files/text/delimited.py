@@ -73,10 +73,11 @@ def read(text: str, path: Path) -> Catalogue:
     return _read_ours(text, notes) if notes else _read_loose(text, find_layout(text))
 
 
-def from_cells(grid: Sequence[Sequence[str]]) -> Catalogue:
+def from_cells(grid: Sequence[Sequence[str]], *, has_remarks: bool) -> Catalogue:
     """The table in the rows of a sheet, among which its header is still to be found."""
     width = max(map(len, grid), default=0)
-    csv.writer(buffer := StringIO(), delimiter=";", lineterminator="\n").writerows(
+    quoting = csv.QUOTE_MINIMAL if has_remarks else csv.QUOTE_ALL
+    csv.writer(buffer := StringIO(), delimiter=";", lineterminator="\n", quoting=quoting).writerows(
         [*row, *[""] * (width - len(row))] if any(row) else [] for row in grid
     )
     text = buffer.getvalue()
@@ -192,9 +193,12 @@ def _speaks_for_itself(column: Column, as_found: bool) -> bool:
         return False
     if as_found:
         return True
-    if column.dtype.kind == "U" and len(column):
-        again = guessed(column.name, pc.utf8_trim_whitespace(spelled(column, "CSV")))
-        return again.dtype.kind == "U" and not np.ma.is_masked(again) and all(again == column)
+    if column.dtype.kind == "U":
+        # Anything but plain words might be taken for a number, a unit or a separator.
+        cells = spelled(column, "CSV")
+        again = guessed(column.name, cells)
+        is_text_again = again.dtype.kind == "U" and not np.ma.is_masked(again)
+        return is_text_again and arrow.all_match(cells, r"\pL([\pL\w .+-]*\w)?")
     return column.dtype.name in ("int64", "float64", "bool") and not np.ma.is_masked(column)
 
 

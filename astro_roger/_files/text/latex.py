@@ -22,6 +22,8 @@ _ESCAPES |= {"[": r"\lbrack{}", "*": r"\textasteriskcentered{}"}
 # While astropy cuts the rows, a character for private use stands in for each escape.
 _STAND_INS = {chr(0xE000 + ord(character)): character for character in _ESCAPES}
 _RULES = r"\\(?:hline|(?:top|mid|bottom)rule|tableline|noalign\{[^{}]*\}|cline\{[^{}]*\})"
+_ARGUMENT = r"\[\w\]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
+_OPENING = rf"\\startdata|\\begin\{{tabular\*?\}}(?:{_ARGUMENT})*"
 
 
 def recognises(text: str) -> bool:
@@ -35,12 +37,12 @@ def read(text: str) -> Catalogue:
     for stand_in, character in _STAND_INS.items():
         text = text.replace(_ESCAPES[character], stand_in)
     text = re.sub(rf"%.*|{_RULES}", "", text)
-    is_deluxe = "\\startdata" in text
-    opening, closing = ("\\startdata", "\\enddata") if is_deluxe else ("\\begin{tab", "\\end{tab")
-    if len(re.findall(re.escape(opening) + ("" if is_deluxe else "ular"), text)) > 1:
+    if len(re.findall(_OPENING, text)) > 1:
         raise ValueError("it holds several LaTeX tables; save the one that you want by itself")
-    if closing + ("" if is_deluxe else "ular") not in text:
-        raise ValueError("it is cut off before the end of its LaTeX table")
+    if not re.search(r"(?m)^[ \t]*\\end(data|\{tabular)", text):
+        raise ValueError("it is cut off, or the end of its LaTeX table has no line of its own")
+    text = re.sub(_OPENING, r"\g<0>\n", text)  # or astropy would drop a row on the same line
+    is_deluxe = "\\startdata" in text
     units = []
     if head := re.search(r"(?s)\\tablehead\s*\{(.*)\}\s*(?:\\\w+\s*)*?(?=\\startdata)", text):
         # astropy wants the heading on one line, and has no place for a second row in it.
@@ -52,16 +54,20 @@ def read(text: str) -> Catalogue:
         lines = text.split("\n")
     cut = declared.cut(ascii.AASTex if is_deluxe else ascii.Latex, lines).columns
     columns = [[_plain(cell) for cell in (found.name, *found.str_vals)] for found in cut]
-    return delimited.from_cells(list(zip(*columns, strict=True)))
+    return delimited.from_cells(list(zip(*columns, strict=True)), has_remarks=False)
 
 
 def _plain(cell: str) -> str:
     """A cell without the typesetting of a number or of a gap."""
     if re.fullmatch(r"\$?\\(nodata|[lc]?dots)\$?", cell):
         return ""
-    bare = re.sub(r"[${}~]|\\ph[nsd](?![a-z])\s*|\\[,;!]", "", cell).strip()
+    bare = re.sub(r"[${}]|\\!", "", cell)
+    # Space parts the fields of an angle, as in 12~30~45, or else thousands.
+    bare = re.sub(r"(?:[~ ]|\\[,; ]|\\ph[nsd](?![a-z]))+", " ", bare).strip()
+    if re.fullmatch(r"\D*\d{1,3}( \d{3})+(\.\d*)?", bare):
+        bare = bare.replace(" ", "")
     if re.fullmatch(r"(--?|\+)? ?[\d.][\d.: ]*([eE][-+]?\d+)?", bare):
-        return re.sub(r"^-?([-+]) ?", r"\1", bare)
+        return re.sub(r"^-?([-+]) ?", r"\1", bare).replace(": ", ":")
     return cell.translate(str.maketrans(_STAND_INS))
 
 

@@ -11,7 +11,7 @@ from ..._definitions import warn
 from ..annotations import unit_from_text
 from ..limits import check_columns, check_line
 from .cells import NO_NUMBER
-from .rows import lines_of, ragged, split_line
+from .rows import REMARK, lines_of, ragged, split_line
 
 _SAMPLE_LINES = 120
 _NUMBER = re.compile(r"[-+\u2212]?([.,]?\d[\d.,]*([eEdD][-+\u2212]?\d+)?|inf)")
@@ -77,7 +77,7 @@ def _sample(text: str) -> tuple[list[_Line], list[_Line], str | None]:
             inside_quotes = line.text.count('"') % 2 == 0 and line.number < lines[-1].number + 50
         elif not lines and (match := re.fullmatch(r'"?sep=(.)"?[,;\s]*', line.text)):
             stated = match[1]
-        elif line.text.lstrip().startswith("#"):
+        elif re.match(rf"\s*{REMARK}", line.text):
             remarks.append(line)
         elif len(lines) == _SAMPLE_LINES:
             break
@@ -130,7 +130,9 @@ def _is_word(cell: str) -> bool:
 
 
 def _is_rule(cells: list[str], separator: str, names: list[str]) -> bool:
-    """Whether a line only underlines the names. A row of -- or --- is one of missing values."""
+    """Whether a line only underlines or numbers the names. A row of -- is one of missing values."""
+    if cells == [f"({number})" for number in range(1, len(cells) + 1)]:
+        return True
     if not all(re.fullmatch(":?[-=+]*:?", cell) for cell in cells):
         return False
     is_gaps = len(set(cells)) == 1 and cells[0] in NO_NUMBER

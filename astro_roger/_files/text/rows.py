@@ -10,6 +10,8 @@ from pyarrow import csv as arrow_csv
 
 from .. import arrow
 
+#: What starts a remark. A spreadsheet's errors, such as #N/A, are cells.
+REMARK = r"#(?!N/A|DIV/0!|NUM!|VALUE!|REF!)"
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+'  # without its closing quote
 _SINGLE_QUOTED = re.compile(r"(?<!\S)'([^'\s]+ [^'\n]*)'(?!\S)")
 
@@ -98,7 +100,9 @@ def _tidied(body: str, separator: str, width: int, first_line: int) -> str:
     pieces = [body]
     if '"' in body or "#" in body:
         spaces = "" if separator == " " else " *+"
-        pieces = re.split(rf'(?m)(^[ \t]*+#.*|(?<![^\n{mark}]){spaces}{_QUOTED}"?)', body)
+        indent = " *+" if separator == "\t" else r"[ \t]*+"
+        remark, quoted = f"^{indent}{REMARK}.*", rf'(?<![^\n{mark}]){spaces}{_QUOTED}"?'
+        pieces = re.split(f"(?m)({remark}|{quoted})", body)
     # "#12,..." is a row that was commented out if the others start with numbers, else a name.
     first = re.search(rf"(?m)^ *+([^#\s{mark}][^\n{mark}]*)", body)
     hash_is_remark = bool(first and re.fullmatch(r'("?)[-+\d.,: eE]+\1', first[1]))
@@ -107,8 +111,8 @@ def _tidied(body: str, separator: str, width: int, first_line: int) -> str:
         if piece[0] == "#":
             cells = split_line(piece, separator)
             is_row = len(cells) == width and not (hash_is_remark or re.match(r"#+(\s|$)", piece))
-            quoted = ('"{}"'.format(cell.replace('"', '""')) for cell in cells)
-            piece = separator.join(quoted) if is_row else ""
+            cells = [cell.replace('"', '""') for cell in cells]
+            piece = separator.join(f'"{cell}"' for cell in cells) if is_row else ""
         elif piece.count('"') % 2 or (
             "\n" in piece and not re.match(rf" *($|\n|{mark})", pieces[place + 1])
         ):
