@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 from io import StringIO
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -104,11 +104,9 @@ def _read_loose(text: str, layout: Layout) -> Catalogue:
 
 def _cells(text: str, layout: Layout) -> dict[str, Any]:
     """Each column's cells, trimmed, without the empty rows and columns that spreadsheets leave."""
-    _, start, _ = next(
-        islice(rows.lines_of(text), layout.last_header_line, None), (0, len(text), 0)
-    )
-    names = layout.names
-    columns = rows.split(text[start:], layout.separator, len(names), layout.last_header_line + 1)
+    names, skipped = layout.names, layout.last_header_line
+    body = "".join(text.split("\n", skipped)[skipped:])
+    columns = rows.split(body, layout.separator, len(names), skipped + 1)
     columns = [pc.utf8_trim_whitespace(cells) for cells in columns]
     if layout.separator != " ":
         names = restored(arrow.strings(names)).to_pylist()

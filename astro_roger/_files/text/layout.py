@@ -11,7 +11,7 @@ from ..._definitions import warn
 from ..annotations import unit_from_text
 from ..limits import check_columns, check_line
 from .cells import NO_NUMBER
-from .rows import REMARK, lines_of, ragged, split_line
+from .rows import REMARK, ragged, split_line
 
 _SAMPLE_LINES = 120
 _NUMBER = re.compile(r"[-+\u2212]?([.,]?\d[\d.,]*([eEdD][-+\u2212]?\d+)?|inf)")
@@ -25,7 +25,6 @@ _SENTENCE = re.compile(r"\s*[A-Z][a-z]*( [a-z]{3,})+\.?")
 
 class _Line(NamedTuple):
     number: int
-    offset: int
     text: str
 
 
@@ -70,7 +69,8 @@ def _sample(text: str) -> tuple[list[_Line], list[_Line], str | None]:
     """The first lines, the remarks among them, and the separator if Excel's line states it."""
     lines: list[_Line] = []
     remarks, stated, inside_quotes = [], None, False
-    for line in map(_Line._make, lines_of(text)):
+    for number, found in enumerate(re.finditer(r"(?m)^.*", text), start=1):
+        line = _Line(number, found[0])
         check_line(line.number, len(line.text))
         if inside_quotes:
             lines[-1] = lines[-1]._replace(text=f"{lines[-1].text} {line.text}")

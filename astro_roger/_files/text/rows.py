@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 
 import pyarrow as pa
@@ -14,12 +14,6 @@ from .. import arrow
 REMARK = r"#(?!N/A|DIV/0!|NUM!|VALUE!|REF!)"
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+'  # without its closing quote
 _SINGLE_QUOTED = re.compile(r"(?<!\S)'([^'\s]+ [^'\n]*)'(?!\S)")
-
-
-def lines_of(text: str) -> Iterator[tuple[int, int, str]]:
-    """Each line's number, its offset and the line, without splitting all of a large text."""
-    for number, line in enumerate(re.finditer(r"(?m)^.*", text), start=1):
-        yield number, line.start(), line[0]
 
 
 def split_line(line: str, separator: str) -> list[str]:

@@ -17,7 +17,7 @@ from .. import arrow
 from ..columns import Array, column_of, masked_if_need_be, rows_of, text_array
 from ..limits import check_columns, check_growth
 from ..text.cells import LONG_BLANKS, NO_NUMBER, typed
-from .elements import Document, fields_of, set_attributes, tagged
+from .elements import Rows, fields_of, parts_of, set_attributes, tagged
 
 NUMPY_TYPES = {"unsignedByte": "uint8", "short": "int16", "int": "int32", "long": "int64"}
 NUMPY_TYPES |= {"float": "float32", "double": "float64", "bit": "bool", "boolean": "bool"}
@@ -27,22 +27,22 @@ TEXT_TYPES = ("char", "unicodeChar", "string", "unicodeString")
 _ODD_INTEGER = re.compile(r">\s*(-0+|9\d{18}|\d{20})\s*<")
 
 
-def decode(document: Document, place: int, lines: list[int]) -> list[Column]:
-    """The columns of the table in this place. ``lines`` has where each set of rows starts."""
-    root = deepcopy(document.root)
+def decode(root: Element, place: int, all_rows: list[Rows]) -> list[Column]:
+    """The columns of the table in this place."""
+    root = deepcopy(root)
     table = tagged(root.iter(), "TABLE")[place]
     fields, stated = fields_of(table), table.get("nrows", "")
     check_columns(len(fields))
     number, is_binary = _rows_of(table)
-    rows = "" if number is None else document.rows[number]
+    rows, line = ("", 0) if number is None else all_rows[number]
     as_text = _prepare(root, table, rows, is_binary)
     text = ""
-    for part in Document(root, {}).parts():
+    for part in parts_of(root):
         if part == number:  # on their own lines of the file, for the sake of astropy's messages
-            text += "\n" * (lines[int(part)] - 1 - text.count("\n")) + rows
+            text += "\n" * (line - 1 - text.count("\n")) + rows
         elif isinstance(part, str):
             text += part
-    parsed = _parsed(text, place, text.count("\n") if number is None else lines[number])
+    parsed = _parsed(text, place, line or text.count("\n"))
     array = parsed.array
     if stated.isdigit() and len(array) < int(stated):
         raise ValueError(f"it is cut off: its table has {len(array)} of {stated} rows")

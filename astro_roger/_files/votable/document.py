@@ -5,6 +5,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from xml.etree.ElementTree import Element
 
 from ..annotations import annotate, finish, notes_in
 from ..catalogue import Catalogue, catalogue_of
@@ -13,7 +14,7 @@ from ..formats import chosen_table
 from . import elements
 from .declarations import declare_columns, declare_meta
 from .decoding import decode
-from .elements import Document, add, fields_of, tagged
+from .elements import add, fields_of, parts_of, tagged
 from .encoding import encode
 
 _NEW_DOCUMENT = b"""<VOTABLE version="1.4" xmlns="http://www.ivoa.net/xml/VOTable/v1.3">
@@ -28,7 +29,8 @@ _NEW_DOCUMENT = b"""<VOTABLE version="1.4" xmlns="http://www.ivoa.net/xml/VOTabl
 class Origin:
     """A document without our table's rows, and which of its tables is ours."""
 
-    document: Document
+    root: Element
+    other_rows: dict[int, str]
     place: int
 
 
@@ -38,12 +40,12 @@ def read(path: Path, hdu: int | str | None) -> Catalogue:
 
 
 def read_bytes(content: bytes, hdu: int | str | None) -> Catalogue:
-    document, lines = elements.parse(content)
-    tables = tagged(document.root.iter(), "TABLE")
+    root, rows = elements.parse(content)
+    tables = tagged(root.iter(), "TABLE")
     names = [t.get("name") or t.get("ID", "") if tagged(t, "FIELD") else None for t in tables]
     place = next((n for n, t in enumerate(tables) if hdu and t.get("ID") == hdu), None)
     place = chosen_table(names, hdu) if place is None else place
-    columns, frames = decode(document, place, lines), elements.frames_in(document.root)
+    columns, frames = decode(root, place, rows), elements.frames_in(root)
     for column, field in zip(columns, fields_of(tables[place]).values(), strict=True):
         annotate(column, **elements.described(field), **elements.frame_of(field, frames))
     meta: dict[str, str | float] = {}
@@ -52,8 +54,8 @@ def read_bytes(content: bytes, hdu: int | str | None) -> Catalogue:
     notes = notes_in(meta)
     for data in tagged(tables[place], "DATA"):
         data[:] = tagged(data, "INFO")
-    others = {part: document.rows[part] for part in document.parts() if isinstance(part, int)}
-    table = catalogue_of(columns, meta, Origin(Document(document.root, others), place))
+    others = {part: rows[part].text for part in parts_of(root) if isinstance(part, int)}
+    table = catalogue_of(columns, meta, Origin(root, others, place))
     return finish(table, notes, next(iter(frames.values())) if len(frames) == 1 else None)
 
 
@@ -61,8 +63,8 @@ def write(chunks: Iterator[Catalogue], path: Path, format: str) -> None:
     first = next(chunks)
     origin = first.origin
     if not isinstance(origin, Origin):
-        origin = Origin(elements.parse(_NEW_DOCUMENT)[0], 0)
-    root, others = deepcopy(origin.document.root), origin.document.rows
+        origin = Origin(elements.parse(_NEW_DOCUMENT)[0], {}, 0)
+    root, others = deepcopy(origin.root), origin.other_rows
     element = tagged(root.iter(), "TABLE")[origin.place]
     data = (tagged(element, "DATA") or [add(element, "DATA")])[0]
     fields = declare_columns(root, element, first)
@@ -74,7 +76,7 @@ def write(chunks: Iterator[Catalogue], path: Path, format: str) -> None:
     holder.append(elements.rows_marker(ours))
     with path.open("wb") as file:
         file.write(b'<?xml version="1.0" encoding="utf-8"?>\n')
-        for part in [*Document(root, {}).parts(), "\n"]:
+        for part in [*parts_of(root), "\n"]:
             if part == ours:
                 for chunk in chain([first], chunks):
                     file.writelines(encode(chunk, fields, holder.tag.removesuffix("TABLEDATA")))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import NamedTuple
 from xml.etree.ElementTree import PI, Element, TreeBuilder, tostring
 from xml.parsers import expat
 
@@ -15,25 +15,25 @@ _ROWS_START = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Document:
-    """In ``root``, the instruction ``<?rows N?>`` stands for ``rows[N]``, which is XML text."""
+class Rows(NamedTuple):
+    """What a TABLEDATA or STREAM holds, and the line on which that starts."""
 
-    root: Element
-    rows: Mapping[int, str]
+    text: str
+    line: int
 
-    def parts(self) -> list[str | int]:
-        """The document's text, cut at each number of a set of rows."""
-        pieces = re.split(r"<\?rows (\d+)\?>", tostring(self.root, "unicode"))
-        return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)]
+
+def parts_of(root: Element) -> list[str | int]:
+    """The document's text, cut at each number of a set of rows."""
+    pieces = re.split(r"<\?rows (\d+)\?>", tostring(root, "unicode"))
+    return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)]
 
 
 def rows_marker(number: int) -> Element:
     return PI("rows", str(number))  # type: ignore[return-value]
 
 
-def parse(content: bytes) -> tuple[Document, list[int]]:
-    """The document, and the line on which each set of rows starts."""
+def parse(content: bytes) -> tuple[Element, list[Rows]]:
+    """The document, in which the instruction ``<?rows N?>`` stands for the Nth set of rows."""
     content = content.lstrip()
     try:
         expat.ParserCreate().Parse(content, True)
@@ -41,21 +41,21 @@ def parse(content: bytes) -> tuple[Document, list[int]]:
         raise ValueError(f"its XML is damaged or cut off ({error})") from None
     declared = re.match(rb"[^>]*?<\?xml[^>]*encoding=.([\w-]+)", content)
     encoding = declared[1].decode() if declared else "utf-8"
-    skeleton, rows, lines, done, at = b"", dict[int, str](), [], 0, 0
+    skeleton, rows, done, at = b"", list[Rows](), 0, 0
     while found := _ROWS_START.search(content, at):
         at = found.end()
         if found[1]:
             skeleton += content[done:at] + b"<?rows %d?>" % len(rows)
-            lines.append(content.count(b"\n", 0, at) + 1)
+            line = content.count(b"\n", 0, at) + 1
             done = at = content.index(b"</" + found[1], at)
-            rows[len(rows)] = content[found.end() : done].decode(encoding)
+            rows.append(Rows(content[found.end() : done].decode(encoding), line))
     # Without namespaces, tags keep their prefixes and are written back as they came.
     builder, parser = TreeBuilder(insert_comments=True, insert_pis=True), expat.ParserCreate()
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
     parser.CharacterDataHandler, parser.CommentHandler = builder.data, builder.comment
     parser.ProcessingInstructionHandler = builder.pi
     parser.Parse(skeleton + content[done:], True)
-    return Document(builder.close(), rows), lines
+    return builder.close(), rows
 
 
 def tagged(elements: Iterable[Element], *tags: str) -> list[Element]:
