@@ -144,10 +144,17 @@ def from_yaml(lines: list[str]) -> dict[str, Any]:
         raise ValueError("the YAML header that describes its columns is damaged") from None
 
 
+def without_units(notes: dict[str, Any]) -> dict[str, Any]:
+    """For a format that states units itself. Other programs change those, but not the YAML."""
+    for entry in notes.get("datatype", ()):
+        entry.pop("unit", None)
+    return notes
+
+
 def notes_in(meta: dict[str, Any]) -> dict[str, Any]:
     """Take out of ``meta`` the YAML that an IPAC keyword or a VOTable PARAM holds as one line."""
     try:
-        return from_yaml(json.loads(meta.pop(YAML_KEY))) if YAML_KEY in meta else {}
+        return without_units(from_yaml(json.loads(meta.pop(YAML_KEY)))) if YAML_KEY in meta else {}
     except (ValueError, TypeError):
         raise ValueError(f"{YAML_KEY}, which describes its columns, is damaged") from None
 

@@ -204,7 +204,8 @@ def _write_datasets(group: Any, table: Table, arrays: Mapping[str, Array]) -> No
         now = {"unit": unit_text(column.unit), "description": column.description}
         was = _column(name, np.empty(0), attributes)
         if was.unit != column.unit:
-            attributes.pop("units", None)
+            for key in [key for key in attributes if key.lower() in ("unit", "units")]:
+                del attributes[key]
         for key, text in now.items():
             if getattr(was, key) != getattr(column, key):
                 attributes[key] = text or ""

@@ -155,3 +155,13 @@ def test_which_empty_strings_are_told_from_masked_ones(tmp_path):
     for suffix, gaps in ("h5", ["", None]), ("parquet", [None, None]):
         roger.write(table, path := tmp_path / f"t.{suffix}")
         assert [column.tolist() for column in roger.read(path).itercols()] == [gaps, ["", "b"]]
+
+
+def test_hdf5_does_not_keep_a_unit_that_is_no_longer_true(tmp_path):
+    with h5py.File(path := tmp_path / "t.h5", "w") as file:
+        file.create_dataset("r200", data=[1.5]).attrs["Units"] = "Mpc"
+    table = roger.read(path)
+    table["r200"].convert_unit_to("kpc")
+    roger.write(table, path, overwrite=True)
+    with h5py.File(path) as file:
+        assert dict(file["r200"].attrs) == {"unit": "kpc"}

@@ -111,6 +111,17 @@ def test_provenance_survives_and_is_replaced(suffix, again, with_results):
     assert again(back, suffix).meta == back.meta
 
 
+@pytest.mark.parametrize(
+    ("suffix", "stated"), [("fits", b"'Mpc  "), ("vot", b'unit="Mpc"'), ("tbl", b"Mpc|")]
+)
+def test_a_unit_that_another_program_changed_is_believed(suffix, stated, read_text, tmp_path):
+    table = Table({"r200": [1.5] * u.Mpc}, meta={"cuts": {"r": 17.7}})
+    roger.write(table, path := tmp_path / f"t.{suffix}")
+    edited = path.read_bytes().replace(stated, stated.replace(b"Mpc", b"kpc"))
+    back = read_text(edited.replace(b"CHECKSUM=", b"OLDSUM  ="))
+    assert (back["r200"].unit, back.meta["cuts"]) == (u.kpc, {"r": 17.7})
+
+
 @every_format
 def test_mixins_and_data_frames(suffix, again, values):
     table = QTable({"coord": SkyCoord([1, 2], [3, 4], unit="deg", frame="fk4")})

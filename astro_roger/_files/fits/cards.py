@@ -18,6 +18,7 @@ from ..annotations import (
     to_yaml,
     unit_from_text,
     unit_text,
+    without_units,
 )
 from ..columns import (
     MIXINS_KEY,
@@ -105,10 +106,7 @@ def meta_of(header: Header) -> dict[str, Any]:
 
 def notes_of(header: Header) -> dict[str, Any]:
     lines = _table_cards(header)[1]
-    notes = from_yaml(lines) if lines else {}
-    for entry in notes.get("datatype", ()):
-        entry.pop("unit", None)  # TUNIT has the say
-    return notes
+    return without_units(from_yaml(lines)) if lines else {}
 
 
 def table_header(
