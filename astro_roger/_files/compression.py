@@ -8,8 +8,6 @@ import shutil
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from .limits import check_growth
-
 SUFFIXES = (".gz", ".bz2", ".xz")
 _OPENERS = {rb"\x1f\x8b": gzip.open, rb"BZh\d(1AY|\x17rE)": bz2.open, rb"\xfd7zXZ": lzma.open}
 
@@ -22,18 +20,6 @@ def open_bytes(path: Path) -> BinaryIO:
         if re.match(signature, start):
             return cast(BinaryIO, opener(path))  # type: ignore[operator]
     return path.open("rb")
-
-
-def is_compressed(path: Path) -> bool:
-    with path.open("rb") as file, open_bytes(path) as unpacked:
-        return type(file) is not type(unpacked)
-
-
-def check_unpacked_size(path: Path) -> None:
-    """Refuse a file that grows without measure, which only unpacking it can tell."""
-    with open_bytes(path) as file:
-        while file.read(2**22):
-            check_growth(file.tell(), path.stat().st_size, "unpacking it")
 
 
 def unpacked_name(path: Path) -> str:

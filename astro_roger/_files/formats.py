@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from io import BufferedReader
 from pathlib import Path
 from types import ModuleType
 
-from .compression import check_unpacked_size, is_compressed, open_bytes, unpacked_name
+from .compression import open_bytes, unpacked_name
+from .limits import check_growth
 
 FilePath = str | os.PathLike[str]
 
@@ -77,12 +79,13 @@ def output_format(path: FilePath, format: str | None) -> str:
 def binary_format(path: Path) -> str | None:
     """The format that a file's first bytes announce, or None for text."""
     with open_bytes(path) as file:
-        start = file.read(65536)
-    if is_compressed(path):
-        check_unpacked_size(path)
+        start, is_compressed = file.read(65536), not isinstance(file, BufferedReader)
+        # Only unpacking a file can tell whether it grows without measure.
+        while is_compressed and file.read(2**22):
+            check_growth(file.tell(), path.stat().st_size, "unpacking it")
     for format, signature in _SIGNATURES.items():
         if re.match(signature, start):
-            if format in NEVER_COMPRESSED and is_compressed(path):
+            if format in NEVER_COMPRESSED and is_compressed:
                 raise ValueError(f"it is compressed {format}; unpack it")
             return format
     for what, signature in _NOT_CATALOGUES.items():

@@ -1,1 +1,1 @@
-"""FITS tables. astropy parses the headers; rows are coded here, where it would alter them."""
+"""FITS tables. astropy codes their cards and rows; the rest of the file is copied as it is."""

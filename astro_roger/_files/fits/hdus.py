@@ -38,7 +38,7 @@ class Hdu:
 
 
 def scan(path: Path) -> list[Hdu]:
-    """Every HDU of a file, which must be whole. `fits.open` would only warn of one that is not."""
+    """Every HDU of a file. `fits.open` only warns of a cut one, and hangs on a vast NAXIS."""
     hdus: list[Hdu] = []
     with warnings.catch_warnings(action="ignore"), open_bytes(path) as file:
         while first_word := file.read(8):

@@ -62,7 +62,7 @@ def read(text: str, name: str, readme: str, *, required: bool) -> Catalogue | No
     fields = re.sub(r"\s*\n {13,}", " ", found["fields"])
     lines = text[start:].split("\n")
     header = ["Byte-by-byte Description of file:", *_HEADING, *fields.splitlines(), _DASHES]
-    cut = declared.cut(ascii.Cds, [*header, *lines]).columns
+    cut, _ = declared.cut(ascii.Cds, [*header, *lines])
     if is_commented and not required and not _fills_only(cut, lines):
         return None  # the description was pasted above rows that have another layout
     for column in cut:
@@ -128,7 +128,7 @@ def _column(name: str, found: ascii.Column, fields: str) -> Column:
 
 
 def write(chunks: Iterator[Catalogue], path: Path, format: str) -> None:
-    """Write an MRT. astropy's own writer rounds a column that mixes 0.1 and 1e-30."""
+    """Write an MRT. astropy would round a column that mixes 0.1 and 1e-30, so it only aligns."""
     table = join_rows(list(chunks))
     fields, columns, widths, start = [], [], [], 1
     for column in table.itercols():

@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 from astropy.io import ascii
 from astropy.table import Column
 
@@ -47,20 +46,16 @@ def cut(reader_type: type[ascii.BaseReader], lines: Sequence[str]) -> Cut:
     return found
 
 
-def cells_of(found: ascii.Column) -> pa.Array:
-    """A column's cells, blank where they hold its null."""
-    cells = list(found.str_vals)
-    for row in np.flatnonzero(getattr(found, "mask", False)):
-        cells[row] = ""
-    return arrow.strings(cells)
-
-
 def converted(
     name: str, found: ascii.Column, datatype: str | None = None, *, other_nulls: bool = True
 ) -> Column:
     """A column in its declared type, if it has one. ``other_nulls`` masks the likes of "null"."""
     declared = {ascii.StrType: "string", ascii.IntType: "int64", ascii.FloatType: "float64"}
-    cells, datatype = cells_of(found), datatype or declared.get(found.type)
+    datatype = datatype or declared.get(found.type)
+    words = list(found.str_vals)
+    for row in np.flatnonzero(getattr(found, "mask", False)):
+        words[row] = ""
+    cells = arrow.strings(words)
     blanks = ["", *LONG_BLANKS] if other_nulls else [""]
     if found.type is ascii.NumType:
         typed(name, cells, "float64", blanks)  # which refuses anything but numbers

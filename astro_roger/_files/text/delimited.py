@@ -76,10 +76,13 @@ def read(text: str, path: Path) -> Catalogue:
 def from_cells(grid: Sequence[Sequence[str]], *, has_remarks: bool) -> Catalogue:
     """The table in the rows of a sheet, among which its header is still to be found."""
     width = max(map(len, grid), default=0)
-    quoting = csv.QUOTE_MINIMAL if has_remarks else csv.QUOTE_ALL
-    csv.writer(buffer := StringIO(), delimiter=";", lineterminator="\n", quoting=quoting).writerows(
-        [*row, *[""] * (width - len(row))] if any(row) else [] for row in grid
+    writer = csv.writer(
+        buffer := StringIO(),
+        delimiter=";",
+        lineterminator="\n",
+        quoting=csv.QUOTE_MINIMAL if has_remarks else csv.QUOTE_ALL,
     )
+    writer.writerows([*row, *[""] * (width - len(row))] if any(row) else [] for row in grid)
     text = buffer.getvalue()
     return _read_loose(text, find_layout(text, ";"))
 

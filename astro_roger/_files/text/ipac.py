@@ -58,7 +58,7 @@ def _check_lines(lines: list[str], bars: list[int]) -> None:
 
 
 def write(chunks: Iterator[Catalogue], path: Path, format: str) -> None:
-    """The header is made here, since astropy refuses names such as g-r, and garbles keywords."""
+    """The header is made here, since astropy refuses names such as g-r."""
     table = join_rows(list(chunks))
     keywords = {
         key: value

@@ -52,7 +52,7 @@ def read(text: str) -> Catalogue:
         lines = [f"\\tablehead{{{names}}}", body[0], *units, *body[1:]]
     else:
         lines = text.split("\n")
-    cut = declared.cut(ascii.AASTex if is_deluxe else ascii.Latex, lines).columns
+    cut, _ = declared.cut(ascii.AASTex if is_deluxe else ascii.Latex, lines)
     columns = [[_plain(cell) for cell in (found.name, *found.str_vals)] for found in cut]
     return delimited.from_cells(list(zip(*columns, strict=True)), has_remarks=False)
 

@@ -5,12 +5,14 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from astropy.io import ascii
 from astropy.units import UnrecognizedUnit
 
 from ..._definitions import warn
 from ..annotations import unit_from_text
 from ..limits import check_columns, check_line
 from .cells import NO_NUMBER
+from .declared import cut
 from .rows import REMARK, ragged, split_line
 
 _SAMPLE_LINES = 120
@@ -308,11 +310,7 @@ def _numbered_names(remarks: list[str], layout: Layout) -> bool:
     in_capitals = all(re.fullmatch(r"[A-Z][-\w]*", m[2]) and m[2][:3].isupper() for m in found)
     if not (in_order and in_capitals):
         return False
-    from astropy.io import ascii
-
-    from .declared import cut
-
-    columns = cut(ascii.SExtractor, [*(f"#{match[0]}" for match in found), "0 " * width]).columns
+    columns, _ = cut(ascii.SExtractor, [*(f"#{match[0]}" for match in found), "0 " * width])
     layout.names = [column.name for column in columns]
     layout.descriptions = [column.description or "" for column in columns]
     layout.units = [column.unit or "" for column in columns]
