@@ -58,6 +58,7 @@ def unit_text(unit: Any, notation: str = "generic") -> str:
 
 
 def _little_h(text: str) -> Any:
+    """A context in which astropy can parse ``littleh``, if the text has it."""
     if "littleh" not in text:
         return nullcontext()
     from astropy.cosmology.units import littleh
@@ -143,10 +144,17 @@ def from_yaml(lines: list[str]) -> dict[str, Any]:
         raise ValueError("the YAML header that describes its columns is damaged") from None
 
 
+def without_units(notes: dict[str, Any]) -> dict[str, Any]:
+    """For a format that states units itself. Other programs change those, but not the YAML."""
+    for entry in notes.get("datatype", ()):
+        entry.pop("unit", None)
+    return notes
+
+
 def notes_in(meta: dict[str, Any]) -> dict[str, Any]:
     """Take out of ``meta`` the YAML that an IPAC keyword or a VOTable PARAM holds as one line."""
     try:
-        return from_yaml(json.loads(meta.pop(YAML_KEY))) if YAML_KEY in meta else {}
+        return without_units(from_yaml(json.loads(meta.pop(YAML_KEY)))) if YAML_KEY in meta else {}
     except (ValueError, TypeError):
         raise ValueError(f"{YAML_KEY}, which describes its columns, is damaged") from None
 
@@ -175,7 +183,8 @@ def finish(
             table.replace_column(name, _without_mask(column), copy=False)
     table.meta.pop("__table_indices__", None)
     if recipes := table.meta.pop(MIXINS_KEY, None):
-        return catalogue_of(with_mixins(table, recipes), table.meta, table.origin)
+        with _little_h(str(recipes)):
+            return catalogue_of(with_mixins(table, recipes), table.meta, table.origin)
     return table
 
 

@@ -5,13 +5,15 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from astropy.io import ascii
 from astropy.units import UnrecognizedUnit
 
 from ..._definitions import warn
 from ..annotations import unit_from_text
 from ..limits import check_columns, check_line
 from .cells import NO_NUMBER
-from .rows import lines_of, ragged, split_line
+from .declared import cut
+from .rows import REMARK, ragged, split_line
 
 _SAMPLE_LINES = 120
 _NUMBER = re.compile(r"[-+\u2212]?([.,]?\d[\d.,]*([eEdD][-+\u2212]?\d+)?|inf)")
@@ -25,7 +27,6 @@ _SENTENCE = re.compile(r"\s*[A-Z][a-z]*( [a-z]{3,})+\.?")
 
 class _Line(NamedTuple):
     number: int
-    offset: int
     text: str
 
 
@@ -70,14 +71,15 @@ def _sample(text: str) -> tuple[list[_Line], list[_Line], str | None]:
     """The first lines, the remarks among them, and the separator if Excel's line states it."""
     lines: list[_Line] = []
     remarks, stated, inside_quotes = [], None, False
-    for line in map(_Line._make, lines_of(text)):
+    for number, found in enumerate(re.finditer(r"(?m)^.*", text), start=1):
+        line = _Line(number, found[0])
         check_line(line.number, len(line.text))
         if inside_quotes:
             lines[-1] = lines[-1]._replace(text=f"{lines[-1].text} {line.text}")
             inside_quotes = line.text.count('"') % 2 == 0 and line.number < lines[-1].number + 50
         elif not lines and (match := re.fullmatch(r'"?sep=(.)"?[,;\s]*', line.text)):
             stated = match[1]
-        elif line.text.lstrip().startswith("#"):
+        elif re.match(rf"\s*{REMARK}", line.text):
             remarks.append(line)
         elif len(lines) == _SAMPLE_LINES:
             break
@@ -130,7 +132,9 @@ def _is_word(cell: str) -> bool:
 
 
 def _is_rule(cells: list[str], separator: str, names: list[str]) -> bool:
-    """Whether a line only underlines the names. A row of -- or --- is one of missing values."""
+    """Whether a line only underlines or numbers the names. A row of -- is one of missing values."""
+    if cells == [f"({number})" for number in range(1, len(cells) + 1)]:
+        return True
     if not all(re.fullmatch(":?[-=+]*:?", cell) for cell in cells):
         return False
     is_gaps = len(set(cells)) == 1 and cells[0] in NO_NUMBER
@@ -306,11 +310,7 @@ def _numbered_names(remarks: list[str], layout: Layout) -> bool:
     in_capitals = all(re.fullmatch(r"[A-Z][-\w]*", m[2]) and m[2][:3].isupper() for m in found)
     if not (in_order and in_capitals):
         return False
-    from astropy.io import ascii
-
-    from .declared import cut
-
-    columns = cut(ascii.SExtractor, [*(f"#{match[0]}" for match in found), "0 " * width]).columns
+    columns, _ = cut(ascii.SExtractor, [*(f"#{match[0]}" for match in found), "0 " * width])
     layout.names = [column.name for column in columns]
     layout.descriptions = [column.description or "" for column in columns]
     layout.units = [column.unit or "" for column in columns]
