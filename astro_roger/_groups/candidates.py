@@ -13,7 +13,7 @@ from .estimators import Segments
 from .pile import Records, only
 from .repeats import is_repeat
 
-_RUN_ROWS = 25_000
+_RUN_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -64,15 +64,16 @@ def with_ids_weighed(listed: Listed, counts: Floats) -> Listed:
     return replace(listed, n_with_id=listed.n_with_id * fitting, without_id=without_id)
 
 
-def in_runs(batch: Records) -> list[Records]:
-    """A batch of whole groups as cache-sized runs of whole groups."""
-    batch = batch.take(np.argsort(batch["group"], kind="stable"))
-    group = np.ascontiguousarray(batch["group"])
-    return np.split(batch, np.unique(group.searchsorted(group[::_RUN_ROWS]))[1:])
+def in_runs(batch: Records) -> list[Ints]:
+    """The rows of a batch of whole groups, as cache-sized runs of whole groups."""
+    order = np.argsort(batch["group"], kind="stable")
+    group = batch["group"].take(order)
+    return np.split(order, np.unique(group.searchsorted(group[::_RUN_ROWS]))[1:])
 
 
-def tidied(run: Records, listed: Listed) -> Records:
-    """The run without repeated spectra or galaxies past a limit, in order of group and ``dv``."""
+def tidied(batch: Records, listed: Listed, rows: Ints) -> Records:
+    """A run without repeated spectra or galaxies past a limit, in order of group and ``dv``."""
+    run = batch.take(rows)
     group = run["group"].astype(np.intp)
     local, dv = group - group[0], run["dv"].copy()
     east, north = (np.degrees(run[axis], dtype=float) for axis in ("east", "north"))

@@ -30,7 +30,7 @@ from .neighbours import Neighbours
 from .pile import Pile, joined, only
 from .population import Population, evenly_by, learn_population
 from .posterior import Given, Posterior, posterior
-from .profile import CORE, blend, cuspiness_of
+from .profile import CORE, FIRST_GUESS, blend, cuspiness_of
 from .shapes import Shapes
 
 Result = TypeVar("Result")
@@ -54,7 +54,7 @@ class Fit:
         #: The sum of the galaxies' chances of being each group's.
         self.expected_members = np.zeros(n_groups)
         #: What is learned from the catalogue.
-        self.cuspiness, self.profile = 0.5, blend(0.5)
+        self.cuspiness, self.profile = 0.5, FIRST_GUESS
         self.population: Population | None = None
 
     def run(self) -> None:

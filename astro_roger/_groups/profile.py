@@ -3,7 +3,7 @@
 Radii ``x`` are projected, and in units of R200.
 """
 
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -66,7 +66,7 @@ class Profile:
 CORED = Profile(core=1.5, slope=4.0, inner_width=1.15, outer_width=0.8)
 #: The cones, where the relation makes hosts about a sixth too light.
 CUSPED = Profile(
-    core=0.1, slope=2.2, inner_width=0.96, outer_width=0.88, mass_factor=1.12, error_floor=0.03
+    core=0.1, slope=2.2, inner_width=0.975, outer_width=0.89, mass_factor=1.16, error_floor=0.03
 )
 #: All the training galaxies in a window, interlopers too. It is what an edge cuts into.
 WHOLE_WINDOW = Profile(core=0.8, slope=2.0, inner_width=1.15, outer_width=1.15, taper=np.inf)
@@ -82,6 +82,10 @@ def blend(cuspiness: float) -> Profile:
     """The profile that is `CORED` at 0 and `CUSPED` at 1."""
     ends = zip(astuple(CORED), astuple(CUSPED), strict=True)
     return Profile(*(float(cored * (cusped / cored) ** cuspiness) for cored, cusped in ends))
+
+
+#: For the first round, in which the profile pulls on R200. A sharp taper would pull it too far out.
+FIRST_GUESS = replace(blend(0.5), taper=3.5)
 
 
 def cuspiness_of(n_in_core: float, n_in_r200: float) -> float:

@@ -3,6 +3,7 @@
 It finds the survey's edges, the groups that are one galaxy, and given sizes that cannot be right.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,7 +32,7 @@ class Findings:
     tally: Ints
 
     def __add__(self, other: "Findings") -> "Findings":
-        return Findings(_thinned(np.hstack([self.sample, other.sample])), self.tally + other.tally)
+        return Findings(_thinned([self.sample, other.sample]), self.tally + other.tally)
 
 
 class Census:
@@ -60,8 +61,7 @@ class Census:
         blocks = self._reader.map_blocks(self._of_block, chunk, 0, self._windows.block_rows)
         samples, cells = zip(*blocks, strict=True)
         tally = np.bincount(np.concatenate(cells), minlength=len(self._sigma) * _TALLY_COLUMNS)
-        sample = _thinned(np.hstack(samples))
-        return Findings(sample, tally.reshape(-1, _TALLY_COLUMNS).astype(np.int32))
+        return Findings(_thinned(samples), tally.reshape(-1, _TALLY_COLUMNS).astype(np.int32))
 
     def _of_block(self, galaxies: Galaxies) -> tuple[Floats, Ints]:
         cells: list[Ints] = [np.arange(0)]
@@ -108,8 +108,8 @@ class Census:
         return self.edge_finder.find(groups, ra, dec, z)
 
 
-def _thinned(sample: Floats) -> Floats:
-    if sample.shape[1] <= _SAMPLE_ROWS:
-        return sample
-    lots = sample[-1]
-    return sample[:, np.flatnonzero(lots < np.partition(lots, _SAMPLE_ROWS)[_SAMPLE_ROWS])]
+def _thinned(samples: Sequence[Floats]) -> Floats:
+    """The samples together, down to the galaxies with the lowest lots."""
+    lots = np.concatenate([sample[-1] for sample in samples])
+    highest = np.partition(lots, _SAMPLE_ROWS)[_SAMPLE_ROWS] if len(lots) > _SAMPLE_ROWS else 1
+    return np.hstack([sample.compress(sample[-1] < highest, axis=1) for sample in samples])

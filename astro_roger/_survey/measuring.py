@@ -87,7 +87,7 @@ def measure(
         for batch in gather(chunks, reader, pick, len(groups), windows.block_rows):
             if reader.id_index:
                 counts += id_counts(batch, listed)
-            for run in thread_map(partial(tidied, listed=listed), in_runs(batch)):
+            for run in thread_map(partial(tidied, batch, listed), in_runs(batch)):
                 pile.append(run)
         listed = with_ids_weighed(listed, counts)
         fit = Fit(pile, listed, _given(groups))

@@ -26,7 +26,7 @@ from .._tables.results import CLASS_COLUMNS, SPREAD_COLUMNS
 from .averaging import HostErrors
 from .placing import HOST_FLAGS, Block
 
-_MODEL_ROWS = 16_384
+_MODEL_ROWS = 65_536
 _CLASS_NAMES = np.array([*CLASSES, ""])
 
 

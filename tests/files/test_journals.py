@@ -120,3 +120,13 @@ def test_no_row_of_a_latex_table_is_lost(start, end, read_text, values):
     assert table["z"].unit is None
     with pytest.raises(ValueError, match="no line of its own"):
         read_text(start + rows + end)
+
+
+@pytest.mark.parametrize("form", ["ascii.latex", "ascii.aastex"])
+def test_the_units_that_astropy_typesets_are_read(tmp_path, form):
+    units = {"ra": "deg", "sigma": "km/s", "r200": "arcmin", "m200": "solMass", "r500": "kpc"}
+    table = Table({"id": [1, 2], **{name: [1.5, 2.5] for name in units}}, units=units)
+    table.write(tmp_path / "groups.tex", format=form)
+    found = roger.read(tmp_path / "groups.tex")
+    assert {name: found[name].unit for name in units} == {name: table[name].unit for name in units}
+    assert found["sigma"].tolist() == [1.5, 2.5]

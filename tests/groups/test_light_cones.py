@@ -19,7 +19,8 @@ def test_hosts_from_their_centres(cones, sparse):
     assert scores["Scatter in log M200"] <= 0.13
     assert scores["Sigma over the truth"] == pytest.approx(1, abs=0.05)
     assert scores["Scatter in ln sigma"] <= 0.12
-    assert 0.6 <= scores["sigma_err covers"] <= 0.78
+    # With 81 clusters, a share scatters by 0.05.
+    assert scores["sigma_err covers"] == pytest.approx(0.68, abs=0.14)
     assert 0.75 <= scores["M200 over the truth at a limit"] <= 1.33
     assert min(scores["AT_EDGE at a limit"], scores["AT_EDGE at the border"]) > 0.9
     assert scores["AT_EDGE when clear"] < 0.05

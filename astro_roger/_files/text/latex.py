@@ -21,6 +21,8 @@ _ESCAPES |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 _ESCAPES |= {"[": r"\lbrack{}", "*": r"\textasteriskcentered{}"}
 # While astropy cuts the rows, a character for private use stands in for each escape.
 _STAND_INS = {chr(0xE000 + ord(character)): character for character in _ESCAPES}
+_UNIT_SYMBOLS = {r"{}^{\circ}": "deg", r"{}^{\prime}": "arcmin", r"{}^{\prime\prime}": "arcsec"}
+_UNIT_SYMBOLS |= {r"M_{\odot}": "solMass", r"L_{\odot}": "solLum", r"\,": " "}
 _RULES = r"\\(?:hline|(?:top|mid|bottom)rule|tableline|noalign\{[^{}]*\}|cline\{[^{}]*\})"
 _ARGUMENT = r"\[\w\]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
 _OPENING = rf"\\startdata|\\begin\{{tabular\*?\}}(?:{_ARGUMENT})*"
@@ -58,9 +60,11 @@ def read(text: str) -> Catalogue:
 
 
 def _plain(cell: str) -> str:
-    """A cell without the typesetting of a number or of a gap."""
+    """A cell without the typesetting of a number, a unit or a gap."""
     if re.fullmatch(r"\$?\\(nodata|[lc]?dots)\$?", cell):
         return ""
+    if unit := re.fullmatch(r"\$\\mathrm\{(.*)\}\$", cell):
+        return _unit(unit[1])
     bare = re.sub(r"[${}]|\\!", "", cell)
     # Space parts the fields of an angle, as in 12~30~45, or else thousands.
     bare = re.sub(r"(?:[~ ]|\\[,; ]|\\ph[nsd](?![a-z]))+", " ", bare).strip()
@@ -69,6 +73,13 @@ def _plain(cell: str) -> str:
     if re.fullmatch(r"(--?|\+)? ?[\d.][\d.: ]*([eE][-+]?\d+)?", bare):
         return re.sub(r"^-?([-+]) ?", r"\1", bare).replace(": ", ":")
     return cell.translate(str.maketrans(_STAND_INS))
+
+
+def _unit(typeset: str) -> str:
+    """A unit as astropy sets it, in the words that astropy reads."""
+    for symbol, name in _UNIT_SYMBOLS.items():
+        typeset = typeset.replace(symbol, name)
+    return re.sub(r"\^\{(-?\d+)\}", r"\1", typeset)
 
 
 def write(chunks: Iterator[Catalogue], path: Path, format: str) -> None:
