@@ -45,9 +45,10 @@ _CUBIC = _cubic_weights()
 
 
 def interpolated(coarse: Likelihood) -> Likelihood:
-    """The likelihood at `LN_SIGMA`. Its ``log`` is relative to the best node."""
+    """The likelihood at `LN_SIGMA`. Its ``log`` is relative to the highest."""
+    log = (coarse.log - coarse.log.max(axis=1, keepdims=True)) @ _CUBIC
     return Likelihood(
-        (coarse.log - coarse.log.max(axis=1, keepdims=True)) @ _CUBIC,
+        log - log.max(axis=1, keepdims=True),
         coarse.richness @ _CUBIC,
         np.exp(np.log(coarse.richness_variance) @ _CUBIC),
         coarse.mean @ _CUBIC,

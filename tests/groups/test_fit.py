@@ -69,6 +69,14 @@ def test_a_cluster_that_was_observed_less_deeply_keeps_its_mass(quietly, one_in)
     assert 0.65 < np.median(ratios) < 1.5
 
 
+@pytest.mark.parametrize("sigma", [700, 800, 900])
+def test_fifty_thousand_members_do_not_overflow(cluster, centre, members, sigma):
+    cluster["sigma"] = sigma
+    found = roger.measure_groups(members(50_000), centre)[0]
+    assert found["sigma"] == pytest.approx(sigma, rel=0.07)
+    assert 0.02 < found["sigma_err"] / found["sigma"] < 0.06
+
+
 def test_ten_groups_are_enough_to_learn_from():
     galaxies, groups = roger.mock_survey(n_groups=10)
     nine, ten = (roger.measure_groups(galaxies, groups[CENTRE][:n]) for n in (9, 10))
