@@ -10,7 +10,6 @@ from .._definitions import Floats
 
 # The last galaxies are judged on the scale of the last this many, or of a fifth in a short list.
 _LAST_GALAXIES = 40
-_LEAST_GALAXIES = 30
 # Over each of these depths, in spans of the last galaxies, a cliff must gain this much in ln L.
 # One Gaussian in a hundred then passes at one end. The short depths rule out a second cluster.
 _DEPTHS_AND_GAINS = ((4, 6.0), (2.5, 3.5), (1.5, 1.5))
@@ -37,9 +36,9 @@ def _unrounded(z: Floats) -> Floats:
 
 
 def _upper_limit(ascending: Floats) -> float:
-    if len(ascending) < _LEAST_GALAXIES:
-        return np.inf
     z, n_last = ascending[::-1], min(_LAST_GALAXIES, len(ascending) // 5)
+    if n_last < 2:
+        return np.inf
     ends = np.arange(1 + int(_STRAY_SHARE * len(z)))
     spans = z[ends] - z[ends + n_last]
     gaps = np.append(np.inf, -np.diff(z[ends]))

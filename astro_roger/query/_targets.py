@@ -20,7 +20,7 @@ LARGEST_RADIUS = 20.0
 # The first look at a group of unknown size: about a massive cluster's R200.
 _FIRST_MPC, _FIRST_DEGREES = 2.0, 0.5
 # A measured R200 shifts as galaxies are added. Asking for a little more saves another round.
-_SPARE = 1.15
+_SPARE = 1.1
 # Four digits in a row begin a name, such as 0024+16.
 _POSITION = re.compile(r"(?!\d{4})\d[\d.:hmsd°'\"]*[\s,+-][\d\s.:,+\-hmsd°'\"]*")
 

@@ -16,6 +16,7 @@ from clustered_sky import CENTRE, clustered_sky
 
 import astro_roger as roger
 from astro_roger._groups.profile import WHOLE_WINDOW
+from astro_roger._groups.redshift_limits import redshift_limits
 
 RECORD = Path(__file__).with_name("recorded_fits.json")
 
@@ -64,7 +65,13 @@ def a_few_poor_fields():
     return galaxies[galaxies["true_r"] < 0.05 * galaxies["true_host"]], groups[CENTRE]
 
 
+def a_small_nearby_survey():
+    galaxies, groups = clustered_sky(24, z_range=(0.002, 0.006), side=70, seed=5)
+    return galaxies, groups[CENTRE]
+
+
 SKIES = [
+    a_small_nearby_survey,
     a_survey,
     a_sparse_survey_with_masses,
     given_sigmas_and_rough_redshifts,
@@ -89,6 +96,20 @@ def test_the_fits_are_as_recorded(sky):
     assert summary(sky) == pytest.approx(json.loads(RECORD.read_text())[sky.__name__], rel=1e-3)
 
 
+def limits_found():
+    """How often a limit is seen: in a cluster that has one, and in two clusters that have none."""
+    random = np.random.default_rng(0)
+    cut = [z[z < 1] for z in random.normal(size=(200, 120))]
+    two = [z + np.resize([0, random.uniform(2, 8)], 200) for z in random.normal(size=(200, 200))]
+    return [sum(bool(np.isfinite(redshift_limits(z)[1])) for z in lists) for lists in (cut, two)]
+
+
+def test_limits_are_found_as_often_as_recorded():
+    true, false = limits_found()
+    assert true > 130 > 30 > false
+    assert [true, false] == json.loads(RECORD.read_text())["limits_found"]
+
+
 def test_the_whole_window_is_that_of_the_training_galaxies(labelled):
     radii = np.array([0.25, 0.5, 1, 2, 3])
     counts = np.array([np.sum(labelled["r_norm"][labelled["r_norm"] > 0.001] < x) for x in radii])
@@ -99,4 +120,5 @@ def test_the_whole_window_is_that_of_the_training_galaxies(labelled):
 
 
 if __name__ == "__main__":
-    RECORD.write_text(json.dumps({sky.__name__: summary(sky) for sky in SKIES}, indent=1) + "\n")
+    record = {sky.__name__: summary(sky) for sky in SKIES} | {"limits_found": limits_found()}
+    RECORD.write_text(json.dumps(record, indent=1) + "\n")

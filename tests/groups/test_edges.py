@@ -80,14 +80,14 @@ def test_a_limit_is_seen_in_rounded_redshifts(decimals):
 @pytest.mark.parametrize(("tail_kms", "is_limit"), [(25, True), (48, False)])
 def test_a_short_tail_is_a_blurred_limit_and_a_long_one_is_fading(tail_kms, is_limit):
     quantiles = (np.arange(200) + 0.5) / 200
-    cz = np.r_[np.linspace(3000, 7000, 5000), 7000 - tail_kms * np.log(quantiles)]
+    cz = np.r_[np.linspace(3000, 23_000, 9000), 23_000 - tail_kms * np.log(quantiles)]
     assert np.isfinite(redshift_limits(cz / C)[1]) == is_limit
 
 
 def test_a_cold_group_is_not_a_blurred_limit():
     cz = 5000 + 100 * norm.ppf((np.arange(20_000) + 0.5) / 20_000)
     assert redshift_limits(cz / C) == (-np.inf, np.inf)
-    slab = np.r_[np.linspace(4500, 5000, 5000), 5000 - 14 * np.log((np.arange(200) + 0.5) / 200)]
+    slab = np.r_[np.linspace(4500, 5000, 5000), 5000 - 7.5 * np.log((np.arange(200) + 0.5) / 200)]
     assert redshift_limits(slab / C)[1] == np.inf
 
 

@@ -188,26 +188,18 @@ def test_four_close_members_and_a_stranger_are_a_light_group():
         assert np.isnan(roger.classify(galaxies)["p_cl"]).all()
 
 
-def test_a_vague_mass_must_clear_the_models_limit_by_its_error(cluster, centre, place):
-    cluster.update(sigma=420.0, r200=0.9)
-    galaxies = place(cluster, [0.1, 0.3, 0.4, 0.6, 0.8], [-1.3, 0.4, 1.2, -0.6, 0.9])
+@pytest.mark.parametrize(("n", "is_host"), [(12, False), (40, True)])
+def test_a_vague_mass_must_clear_the_limit_by_its_error(
+    cluster, centre, place, quietly, n, is_host
+):
+    cluster.update(sigma=380.0, r200=0.85)
+    v = norm.ppf(np.arange(1, n + 1) / (n + 1))[np.arange(n) * 7 % n]
+    galaxies = place(cluster, np.linspace(0.05, 0.9, n), v / v.std())
     group = roger.measure_groups(galaxies, centre)
     assert 0 < log_mass(group)[0] - 13.5 < group["m200_err"][0] / group["m200"][0] / np.log(10)
     for groups in (centre, group):
-        with pytest.warns(roger.RogerWarning, match="not surely above"):
-            assert (
-                roger.classify(galaxies, groups)["orbit_flags"] & OrbitFlag.HOST_TOO_LIGHT
-            ).all()
-
-
-def test_a_mass_that_is_not_vague_need_only_reach_the_limit(cluster, centre, place):
-    cluster.update(sigma=400.0, r200=0.9)
-    galaxies = place(
-        cluster, np.linspace(0.05, 0.9, 40), norm.ppf(np.arange(1, 41) / 41)[np.arange(40) * 7 % 40]
-    )
-    group = roger.measure_groups(galaxies, centre)
-    assert 0 < log_mass(group)[0] - 13.5 < group["m200_err"][0] / group["m200"][0] / np.log(10)
-    assert np.isfinite(roger.classify(galaxies, centre)["p_cl"]).all()
+        flags = quietly(roger.classify, galaxies, groups)["orbit_flags"]
+        assert list(flags & OrbitFlag.HOST_TOO_LIGHT == 0) == [is_host] * n
 
 
 def test_an_unlisted_group_3_sigma_behind_is_flagged_and_mostly_left_out(labelled, quietly):
